@@ -1,0 +1,185 @@
+"""Item calibration by marginal ML or MAP.
+
+L-BFGS-B runs in coordinates whitened by each item's own 3 x 3 information, which is refreshed
+between short rounds. The whitening is triangular with c last, so the bounds on c stay a box.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize, sparse
+
+from bayes_rg.core.compiled import Bools, Floats
+from bayes_rg.core.curves import PROBIT_VARIANCE
+from bayes_rg.core.information import item_information, observed_information
+from bayes_rg.core.marginal import loglik_and_counts, loglik_and_gradient
+from bayes_rg.core.patterns import Patterns
+from bayes_rg.core.quadrature import grid
+from bayes_rg.core.structure import ItemPrior, Structure
+
+# The largest gradient left at convergence, in units of complete-data standard errors.
+TOLERANCE = 5e-4
+ROUND_LENGTHS = (6, 15, *[60] * 30)
+# ML has no finite optimum for some items. A quadratic wall beyond this slope stops them.
+STEEPEST = 15.0
+HIGHEST_LOWER = 0.99
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The optimum. `runaway` marks items whose slope was stopped by the wall."""
+
+    params: Floats
+    nodes: Floats
+    loglik: float
+    evaluations: int
+    stationary: bool
+    runaway: Bools
+
+
+def calibrate(patterns: Patterns, structure: Structure, prior: ItemPrior | None) -> Calibration:
+    """Maximise the marginal likelihood, times the prior if there is one."""
+    params = _start(patterns, structure)
+    nodes = grid(params, patterns.longest)
+    evaluations, stationary = 0, False
+    for length in ROUND_LENGTHS:
+        search = _Round(params, nodes, patterns, structure, prior)
+        result = optimize.minimize(
+            search.objective,
+            np.zeros(structure.size),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=search.bounds(),
+            options={"maxiter": length, "maxcor": 20, "gtol": TOLERANCE, "ftol": 0.0},
+        )
+        params = search.params(result.x)
+        evaluations += result.nfev
+        needed = grid(params, patterns.longest)
+        if len(needed) > len(nodes):
+            nodes = needed
+        elif search.steepest_ascent(result.x, result.jac) <= TOLERANCE:
+            stationary = True
+            break
+    loglik, _ = loglik_and_counts(params, nodes, patterns.chunks)
+    runaway = (np.abs(params[:, 0]) > 0.98 * STEEPEST) & (prior is None)
+    return Calibration(params, nodes, loglik, evaluations, stationary, runaway)
+
+
+def covariance(
+    found: Calibration, patterns: Patterns, structure: Structure, prior: ItemPrior | None
+) -> Floats | None:
+    """The inverse observed information of the free parameters, or None if it is singular.
+
+    An asymptote on its bound and a runaway slope are held where they are, with zero rows.
+    """
+    params, size = found.params, structure.size
+    full = observed_information(params, found.nodes, patterns)
+    if prior is not None:
+        own = np.arange(len(params))
+        full.reshape(len(params), 3, -1, 3)[own, :, own, :] += prior.information(params, structure)
+    on_bound = (params[:, 2] < 2 * _lowest(prior) + 1e-12) | (params[:, 2] > HIGHEST_LOWER - 1e-9)
+    held = np.r_[structure.index[on_bound, 2], structure.index[found.runaway, 0]]
+    free = np.setdiff1d(np.arange(size), held)
+    entries = (np.ones(params.size), (structure.index.ravel(), np.arange(params.size)))
+    select = sparse.csr_array(entries, shape=(size + 1, params.size))[free]
+    information = select @ (select @ full).T
+    try:
+        factor = linalg.cho_factor(information)
+    except linalg.LinAlgError:
+        return None
+    inverse = linalg.cho_solve(factor, np.eye(len(free)))
+    if (np.diag(inverse) * np.diag(information)).max() > 1e7:
+        return None
+    result = np.zeros((size, size))
+    result[np.ix_(free, free)] = inverse
+    return result
+
+
+def standard_errors(params: Floats, cov: Floats, structure: Structure, D: float) -> Floats:
+    """(J, 3) for a, b and c by the delta method: 0 where fixed, NaN where held on a bound."""
+    index = structure.index
+    blocks = np.pad(cov, (0, 1))[index[:, :, None], index[:, None, :]]
+    slope, intercept = params[:, 0], params[:, 1]
+    by_b = np.column_stack([intercept / slope**2, -1 / slope])
+    variance_b = np.einsum("jk,jkl,jl->j", by_b, blocks[:, :2, :2], by_b)
+    errors = np.sqrt(np.column_stack([blocks[:, 0, 0] / D**2, variance_b, blocks[:, 2, 2]]))
+    return np.where((errors == 0) & (index < structure.size), np.nan, errors)
+
+
+def _lowest(prior: ItemPrior | None) -> float:
+    return 0.0 if prior is None else 1e-6
+
+
+def _start(patterns: Patterns, structure: Structure) -> Floats:
+    wrong, right = patterns.tallies().T
+    share = (right + 0.5) / (right + wrong + 1.0)
+    lower = np.where(structure.free_lower, np.minimum(0.2, share / 2), structure.fixed_lower)
+    known = np.maximum((share - lower) / (1 - lower), np.minimum(share, 0.05))
+    slope = np.full(len(share), 1.3)
+    intercept = np.log(known / (1 - known)) * np.sqrt(1 + slope**2 / PROBIT_VARIANCE)
+    return np.column_stack([slope, intercept, lower])
+
+
+class _Round:
+    """The objective in coordinates whitened at one point. With a prior, slopes are logged."""
+
+    def __init__(
+        self,
+        origin: Floats,
+        nodes: Floats,
+        patterns: Patterns,
+        structure: Structure,
+        prior: ItemPrior | None,
+    ) -> None:
+        self.nodes, self.chunks = nodes, patterns.chunks
+        self.structure, self.prior = structure, prior
+        self.origin = origin.copy()
+        self.offset, counts = loglik_and_counts(origin, nodes, patterns.chunks)
+        blocks = item_information(origin, nodes, counts)
+        if prior is None:
+            blocks += np.diag([0.05, 0.05, 1.0])
+        else:
+            blocks += np.abs(prior.information(origin, structure)) * np.eye(3) + 0.05 * np.eye(3)
+            blocks[:, 0, :] *= origin[:, :1]
+            blocks[:, :, 0] *= origin[:, :1]
+            blocks[:, 0, 0] += 1.0
+            self.origin[:, 0] = np.log(origin[:, 0])
+        fixed = ~structure.free_lower
+        blocks[fixed, 2, :2] = blocks[fixed, :2, 2] = 0.0
+        if structure.common_slope:
+            blocks[:, 0, 1:] = blocks[:, 1:, 0] = 0.0
+            blocks[:, 0, 0] = blocks[:, 0, 0].sum()
+        self.root = np.linalg.inv(np.linalg.cholesky(blocks)).transpose(0, 2, 1)
+        free = structure.free_lower
+        self.low, self.high = np.full(structure.size, -np.inf), np.full(structure.size, np.inf)
+        for edge, limit in ((self.low, _lowest(prior)), (self.high, HIGHEST_LOWER)):
+            edge[structure.index[free, 2]] = (limit - origin[free, 2]) / self.root[free, 2, 2]
+
+    def bounds(self) -> optimize.Bounds:
+        return optimize.Bounds(self.low, self.high)
+
+    def params(self, x: Floats) -> Floats:
+        params = self.origin + np.einsum("jkl,jl->jk", self.root, self.structure.spread(x))
+        if self.prior is not None:
+            params[:, 0] = np.exp(np.clip(params[:, 0], -20.0, 20.0))
+        params[:, 2] = np.maximum(params[:, 2], 0.0)
+        return params
+
+    def objective(self, x: Floats) -> tuple[float, Floats]:
+        params = self.params(x)
+        value, gradient = loglik_and_gradient(params, self.nodes, self.chunks)
+        value -= self.offset
+        if self.prior is None:
+            excess = params[:, 0] - np.clip(params[:, 0], -STEEPEST, STEEPEST)
+            value -= 0.5 * float(excess @ excess)
+            gradient[:, 0] -= excess
+        else:
+            log_prior, by_prior = self.prior.log_density(params, self.structure)
+            value += float(log_prior)
+            gradient += by_prior
+            gradient[:, 0] *= params[:, 0]
+        return -value, -self.structure.gather(np.einsum("jkl,jk->jl", self.root, gradient))
+
+    def steepest_ascent(self, x: Floats, gradient: Floats) -> float:
+        """The largest component of the gradient that does not point out of the bounds."""
+        return float(np.abs(np.clip(x - gradient, self.low, self.high) - x).max())

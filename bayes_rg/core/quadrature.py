@@ -1,0 +1,35 @@
+"""The ability grid, sized from the test's information.
+
+The trapezoid rule on an equally spaced grid converges exponentially: for a posterior with
+SD s and a spacing h its relative error is about 2 exp(-2 (pi s / h)^2).
+"""
+
+import math
+
+import numpy as np
+
+from bayes_rg.core.compiled import Floats, kernel
+from bayes_rg.core.curves import ability_table
+
+REACH = 6.0
+MOST_NODES = 1600
+# Spacing in posterior SDs of the best-measured person: a relative error near 1e-6.
+SPACING = 1.15
+
+
+def grid(params: Floats, longest: int, reach: float = REACH) -> Floats:
+    """Nodes fine enough for anyone who answered at most `longest` of these items."""
+    information = ability_table(params, np.linspace(-reach, reach, int(10 * reach) + 1))[:, 2]
+    best = np.sort(information, axis=0)[len(params) - longest :].sum(axis=0).max()
+    steepest = np.abs(params[:, 0]).max(initial=1.0)
+    step = min(SPACING / math.sqrt(1.0 + best), 1.6 / steepest, 0.4)
+    # A multiple of 16 fills whole vector registers.
+    size = 16 * math.ceil((2 * reach / step + 1) / 16)
+    return np.linspace(-reach, reach, min(size, MOST_NODES))
+
+
+@kernel
+def normal_weights(nodes: Floats) -> Floats:
+    """Standard normal mass at each node."""
+    density = np.exp(-0.5 * nodes**2)
+    return density / density.sum()
