@@ -1,0 +1,1 @@
+"""Responses, readers, item tables, and simulated and downloadable examples."""

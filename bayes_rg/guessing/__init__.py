@@ -1,0 +1,1 @@
+"""Rapid-guess classification by thresholds, effort indices and validity checks."""

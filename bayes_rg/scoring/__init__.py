@@ -1,0 +1,1 @@
+"""Ability scores on fixed item parameters."""
