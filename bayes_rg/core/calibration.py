@@ -23,6 +23,8 @@ ROUND_LENGTHS = (6, 15, *[60] * 30)
 # ML has no finite optimum for some items. A quadratic wall beyond this slope stops them.
 STEEPEST = 15.0
 HIGHEST_LOWER = 0.99
+# Caps a variance at 1 / RIDGE, so that one unidentified item leaves the others their errors.
+RIDGE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def calibrate(patterns: Patterns, structure: Structure, prior: ItemPrior | None)
 def covariance(
     found: Calibration, patterns: Patterns, structure: Structure, prior: ItemPrior | None
 ) -> Floats | None:
-    """The inverse observed information of the free parameters, or None if it is singular.
+    """The inverse observed information of the free parameters, or None at a saddle point.
 
     An asymptote on its bound and a runaway slope are held where they are, with zero rows.
     """
@@ -82,16 +84,13 @@ def covariance(
     free = np.setdiff1d(np.arange(size), held)
     entries = (np.ones(params.size), (structure.index.ravel(), np.arange(params.size)))
     select = sparse.csr_array(entries, shape=(size + 1, params.size))[free]
-    information = select @ (select @ full).T
+    information = select @ (select @ full).T + RIDGE * np.eye(len(free))
     try:
         factor = linalg.cho_factor(information)
     except linalg.LinAlgError:
         return None
-    inverse = linalg.cho_solve(factor, np.eye(len(free)))
-    if (np.diag(inverse) * np.diag(information)).max() > 1e7:
-        return None
     result = np.zeros((size, size))
-    result[np.ix_(free, free)] = inverse
+    result[np.ix_(free, free)] = linalg.cho_solve(factor, np.eye(len(free)))
     return result
 
 
@@ -104,6 +103,11 @@ def standard_errors(params: Floats, cov: Floats, structure: Structure, D: float)
     variance_b = np.einsum("jk,jkl,jl->j", by_b, blocks[:, :2, :2], by_b)
     errors = np.sqrt(np.column_stack([blocks[:, 0, 0] / D**2, variance_b, blocks[:, 2, 2]]))
     return np.where((errors == 0) & (index < structure.size), np.nan, errors)
+
+
+def unidentified(cov: Floats, structure: Structure) -> Bools:
+    """Items with a direction along which the likelihood is flat."""
+    return structure.spread(np.diag(cov)).max(axis=1) > 0.1 / RIDGE
 
 
 def _lowest(prior: ItemPrior | None) -> float:

@@ -139,3 +139,12 @@ def loglik_and_gradient(params: Floats, nodes: Floats, chunks: Chunks) -> tuple[
     """The marginal log-likelihood and its gradient (J, 3)."""
     loglik, counts = loglik_and_counts(params, nodes, chunks)
     return loglik, gradient_from_counts(params, nodes, counts)
+
+
+@kernel
+def loglik_and_gradient_flat(
+    params: Floats, nodes: Floats, starts: Ints, links: Ints, parent: Ints, last: Ints
+) -> tuple[float, Floats]:
+    """`loglik_and_gradient` on separate arrays, as a PyTensor graph passes them."""
+    chunks = Chunks(starts, links, parent, last)
+    return loglik_and_gradient(np.ascontiguousarray(params), nodes, chunks)

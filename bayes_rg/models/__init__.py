@@ -1,0 +1,1 @@
+"""The models, their PyMC definitions, and bayes_rg.fit."""

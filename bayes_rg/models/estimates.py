@@ -1,0 +1,149 @@
+"""Estimates from the fast path or from draws, and the tables made of them."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from bayes_rg.core import ability
+from bayes_rg.core.compiled import Floats
+from bayes_rg.core.curves import from_params, to_params
+from bayes_rg.core.marginal import loglik_and_counts
+from bayes_rg.core.quadrature import grid
+from bayes_rg.core.threads import one_blas_thread
+from bayes_rg.errors import InputError, listing
+from bayes_rg.models.base import Setup
+from bayes_rg.results.convergence import Convergence
+from bayes_rg.scoring.persons import person_table
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+# Draws of the items over which each person's posterior is averaged.
+SCORING_DRAWS = 500
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Results for the usable items and for all people.
+
+    `items` holds columns such as a and a_sd; `remarks` replaces the status of some items.
+    """
+
+    items: dict[str, Floats]
+    abilities: tuple[Floats, Floats]
+    loglik: float
+    convergence: Convergence
+    population_sd: float = 1.0
+    remarks: dict[int, str] = field(default_factory=dict)
+    trace: "xr.DataTree | None" = None
+
+
+def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
+    """The fast path: marginal ML or MAP, then EAP scores."""
+    from bayes_rg.core import calibration
+
+    patterns, structure, D = setup.patterns, setup.structure, setup.model.D
+    prior = setup.prior if method == "map" else None
+    with one_blas_thread():
+        found = calibration.calibrate(patterns, structure, prior)
+    a, b, c = from_params(found.params, D)
+    sd = float(a[0]) if setup.model.unit_slope else 1.0
+    columns = {"a": a / sd, "b": b * sd, "c": c}
+    problems = [] if found.stationary else ["the optimiser stopped short of a maximum"]
+    lost = found.runaway.copy()
+    if standard_errors:
+        cov = calibration.covariance(found, patterns, structure, prior)
+        errors = np.full(found.params.shape, np.nan)
+        if cov is None:
+            problems.append("the estimates are not at a strict maximum, so have no standard errors")
+        else:
+            lost |= calibration.unidentified(cov, structure)
+            errors = calibration.standard_errors(found.params, cov, structure, D)
+            if setup.model.unit_slope:
+                errors[:, 0] = 0.0
+                errors[:, 1] = np.sqrt(np.diag(cov)[structure.index[:, 1]]) / D
+            errors[lost] = np.nan
+        suffix = "se" if prior is None else "sd"
+        columns |= {f"{name}_{suffix}": errors[:, k] for k, name in enumerate("abc")}
+    if lost.any():
+        names = listing(setup.data.item_ids[setup.usable][lost])
+        problems.append(f"no finite estimate exists for item {names}; MAP or MCMC gives one")
+    remarks = dict.fromkeys(np.flatnonzero(a < 0).tolist(), "negative slope")
+    remarks |= dict.fromkeys(np.flatnonzero(lost).tolist(), "no finite estimate")
+    theta, se = ability.eap(found.params, patterns)
+    verdict = Convergence(tuple(problems))
+    return Estimates(columns, (theta * sd, se * abs(sd)), found.loglik, verdict, abs(sd), remarks)
+
+
+def item_draws(setup: Setup, posterior: "xr.Dataset") -> Floats:
+    """(S, J, 3) params from the posterior's a, b and c."""
+    absent = [name for name in "abc" if name not in posterior or "item" not in posterior[name].dims]
+    if absent:
+        raise InputError(f"The PyMC model needs {listing(absent)} with the dimension 'item'.")
+    a, b, c = (posterior[name].to_numpy() for name in "abc")
+    return to_params(a, b, c, setup.model.D).reshape(-1, a.shape[-1], 3)
+
+
+def thinned(n_draws: int) -> np.ndarray:
+    """Evenly spaced positions among the draws."""
+    return np.linspace(0, n_draws - 1, min(n_draws, SCORING_DRAWS)).astype(int)
+
+
+def summarise_items(posterior: "xr.Dataset", names: tuple[str, ...]) -> dict[str, Floats]:
+    """Posterior means and SDs of variables by item."""
+    flat = {name: posterior[name].to_numpy().reshape(-1, posterior.sizes["item"]) for name in names}
+    shifted = {name: draws - draws[0] for name, draws in flat.items()}  # fixed values stay exact
+    means = {name: flat[name][0] + shifted[name].mean(axis=0) for name in names}
+    return means | {f"{name}_sd": shifted[name].std(axis=0, ddof=1) for name in names}
+
+
+def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estimates:
+    """Posterior means and SDs. Abilities are averaged exactly over their conditional posterior."""
+    posterior, patterns = trace["posterior"].to_dataset(), setup.patterns
+    draws = item_draws(setup, posterior)
+    if "theta" in posterior:
+        theta = posterior["theta"].to_numpy()
+        mean, se = theta.mean(axis=(0, 1)), theta.std(axis=(0, 1), ddof=1)
+    else:
+        mean, se = ability.eap_over_draws(draws[thinned(len(draws))], patterns)
+    sd = 1.0
+    if setup.model.unit_slope:
+        slope = posterior["a"].mean("item")
+        sd = float(slope.mean())
+        scaled = {name: posterior[name] * slope for name in ("b", "theta") if name in posterior}
+        posterior = posterior.assign(scaled, a=posterior["a"] * 0 + 1, population_sd=slope)
+        trace["posterior"] = posterior
+    columns = summarise_items(posterior, ("a", "b", "c"))
+    params = to_params(columns["a"] * sd, columns["b"] / sd, columns["c"], setup.model.D)
+    loglik, _ = loglik_and_counts(params, grid(params, patterns.longest), patterns.chunks)
+    return Estimates(columns, (mean * sd, se * sd), loglik, verdict, sd, trace=trace)
+
+
+def item_table(setup: Setup, found: Estimates) -> pd.DataFrame:
+    """Every item, with NaN parameters for those set aside."""
+    data, usable = setup.data, setup.usable
+    values = np.full((len(found.items), data.n_items), np.nan)
+    values[:, usable] = list(found.items.values())
+    columns = dict(zip(found.items, values, strict=True))
+    status = setup.item_status.copy()
+    status[np.flatnonzero(usable)[list(found.remarks)]] = list(found.remarks.values())
+    labels = {"family": data.family, "testlet": data.testlet}
+    table = {
+        **{name: columns.pop(name) for name in "abc"},
+        "D": float(setup.model.D),
+        **({"population_sd": found.population_sd} if setup.model.unit_slope else {}),
+        **columns,
+        **{name: values for name, values in labels.items() if values is not None},
+        "n": data.by_item(data.answered & ~setup.rapid).astype(int),
+        "status": status,
+        "converged": found.convergence.converged,
+    }
+    return pd.DataFrame(table, data.item_ids)
+
+
+def people_table(setup: Setup, found: Estimates) -> pd.DataFrame:
+    """Every person."""
+    table = person_table(setup.data, setup.rapid, setup.usable, found.abilities)
+    return table.assign(converged=found.convergence.converged)

@@ -1,0 +1,120 @@
+"""bayes_rg.fit."""
+
+import secrets
+import warnings
+from dataclasses import asdict, fields
+from typing import TYPE_CHECKING, Any
+
+from bayes_rg.data.responses import Responses
+from bayes_rg.errors import ConvergenceWarning, DataWarning, InputError, choose, require_whole
+from bayes_rg.guessing.flags import Flags
+from bayes_rg.models import estimates
+from bayes_rg.models.base import Model, Setup, prepare
+from bayes_rg.models.effort_moderated import guess_loglik
+from bayes_rg.models.sampling import Sampler, sample
+from bayes_rg.progress import progress_bar
+from bayes_rg.results.fit import Fit
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+METHODS = ("mcmc", "map", "ml")
+
+
+def fit(
+    model: "Model | pm.Model",
+    data: Responses,
+    method: str = "mcmc",
+    *,
+    flags: Flags | None = None,
+    seed: int | None = 0,
+    standard_errors: bool = True,
+    progress: bool = True,
+    **sampler: Any,
+) -> Fit:
+    """Fit a model to data.
+
+    Parameters
+    ----------
+    model
+        A model such as `IRT()`, or the PyMC model that its `build` returned for these data.
+    method
+        "mcmc", or the fast path: "map", or "ml", which uses no priors.
+    flags
+        For `EffortModerated`, flags to use in place of its own threshold.
+    seed
+        None draws one. Either way it is recorded in `settings`.
+    standard_errors
+        False skips them on the fast path.
+    **sampler
+        chains, draws, tune, cores, target_accept and retries; see `Sampler`.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If `converged` is False.
+    DataWarning
+        Naming the items that were set aside or have no variance.
+    """
+    method = choose("method", method, METHODS)
+    known = [field.name for field in fields(Sampler)]
+    options = Sampler(**{choose("option", key, known): value for key, value in sampler.items()})
+    seed = secrets.randbits(32) if seed is None else seed
+    require_whole("seed", seed, 0)
+    if isinstance(model, Model):
+        setup = prepare(model, data, flags, has_prior=method != "ml")
+    else:
+        setup = _setup_of(model, data, flags, method)
+    label = f"{setup.model.name} ({setup.model.curve})"
+    settings = _settings(setup, method) | {"built_by_hand": not isinstance(model, Model)}
+    if method == "mcmc":
+        with progress_bar(f"{label}: preparing", progress):
+            from bayes_rg.models import pymc_irt
+
+            graph = pymc_irt.marginal(setup) if isinstance(model, Model) else model
+        found = estimates.summarise(setup, *sample(graph, options, seed, label, progress))
+        settings |= {"seed": int(seed), "sampler": asdict(options)}
+    else:
+        with progress_bar(f"{label}: optimising", progress):
+            found = estimates.optimise(setup, method, standard_errors)
+    result = Fit(
+        data=data,
+        items=estimates.item_table(setup, found),
+        persons=estimates.people_table(setup, found),
+        p_rapid=setup.rapid.astype(float),
+        trace=found.trace,
+        loglik=float(found.loglik + guess_loglik(data, setup.rapid & setup.usable[data.item])),
+        convergence=found.convergence,
+        settings=settings,
+    )
+    if (setup.item_status != "ok").any() or found.remarks:
+        warnings.warn(f"{result.name}: {' '.join(result.notes)}", DataWarning, stacklevel=2)
+    if not result.converged:
+        warnings.warn(f"{result.name} {result.convergence}", ConvergenceWarning, stacklevel=2)
+    return result
+
+
+def _setup_of(graph: object, data: Responses, flags: Flags | None, method: str) -> Setup:
+    setup = getattr(graph, "bayes_rg_setup", None)
+    if not isinstance(setup, Setup):
+        raise InputError(
+            "model must be a model such as bayes_rg.IRT(), or a PyMC model from its build "
+            f"method, not {graph!r}."
+        )
+    if method != "mcmc":
+        raise InputError("A PyMC model is fitted by method='mcmc' only.")
+    if flags is not None:
+        raise InputError("A PyMC model has its flags built in: pass them to build instead.")
+    if not setup.data.same_answers(data):
+        raise InputError("This PyMC model was built for other data.")
+    return setup
+
+
+def _settings(setup: Setup, method: str) -> dict[str, Any]:
+    settings: dict[str, Any] = {"spec": setup.model.to_dict(), "method": method}
+    if method != "ml":
+        names = "abc" if setup.structure.free_lower.any() else "ab"
+        settings["priors"] = {name: getattr(setup.prior, name).to_dict() for name in names}
+    if setup.flags is not None:
+        settings["flags"] = setup.flags.method
+    return settings

@@ -1,0 +1,110 @@
+"""IRT and EM-IRT in PyMC. They differ only in the rows that `Setup` lets through."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayes_rg.core.calibration import calibrate, covariance
+from bayes_rg.core.marginal import loglik_and_gradient_flat
+from bayes_rg.core.priors import Prior
+from bayes_rg.core.quadrature import grid
+from bayes_rg.core.sampling_scale import from_coordinates, whitening
+from bayes_rg.core.threads import one_blas_thread
+from bayes_rg.models.base import Setup
+from bayes_rg.models.kernel_op import KernelOp, runtime
+
+# Draws are steeper than the mode at times, so the grid is sized for steeper items.
+GRID_MARGIN = 1.15
+
+
+class MarginalLikelihood(KernelOp):
+    """The log-likelihood of (J, 3) item parameters with ability integrated out."""
+
+    kernel = loglik_and_gradient_flat
+
+
+def explicit(setup: Setup) -> pm.Model:
+    """The model as one would write it by hand, with an ability for each person."""
+    data, rows = setup.data, setup.rows
+    person, item = data.person[rows], setup.item_codes(rows)
+    with new_model(setup) as model:
+        a, b, c = explicit_items(setup)
+        theta = pm.Normal("theta", 0.0, 1.0, dims="id")
+        logit = setup.model.D * a[item] * (theta[person] - b[item])
+        p = c[item] + (1 - c[item]) * pm.math.sigmoid(logit)
+        pm.Bernoulli("resp", p=p, observed=data.resp[rows].astype(int))
+    return model
+
+
+def marginal(setup: Setup) -> pm.Model:
+    """The same posterior for a, b and c, with ability integrated out, whitened at the mode."""
+    structure, patterns = setup.structure, setup.patterns
+    with one_blas_thread():
+        mode = calibrate(patterns, structure, setup.prior)
+    cov = covariance(mode, patterns, structure, setup.prior)
+    centre, root = whitening(
+        mode.params, 1e-3 * np.eye(structure.size) if cov is None else cov, structure
+    )
+    nodes = grid(mode.params * [GRID_MARGIN, GRID_MARGIN, 1.0], patterns.longest)
+    chunks = [runtime(name, array) for name, array in patterns.chunks._asdict().items()]
+    with new_model(setup) as model:
+        whitened = pm.Flat("whitened", shape=structure.size)
+        params = items_from(runtime("centre", centre) + runtime("root", root) @ whitened, setup)
+        pm.Potential("resp", MarginalLikelihood()(params, runtime("nodes", nodes), *chunks)[0])
+    return model
+
+
+def new_model(setup: Setup) -> pm.Model:
+    """An empty model, labelled with the user's IDs, that tells `fit` where it came from."""
+    data = setup.data
+    model = pm.Model(coords={"item": data.item_ids[setup.usable], "id": data.person_ids})
+    model.bayes_rg_setup = setup
+    return model
+
+
+def variable(name: str, prior: Prior, **options: Any) -> Any:
+    """A PyMC variable with this prior."""
+    return getattr(pm, type(prior).__name__)(name, **asdict(prior), **options)
+
+
+def log_prior(prior: Prior, value: Any) -> Any:
+    """The summed PyMC log density of `value`."""
+    return pm.logp(getattr(pm, type(prior).__name__).dist(**asdict(prior)), value).sum()
+
+
+def explicit_items(setup: Setup) -> tuple[Any, Any, Any]:
+    """Add a, b and c to the current model as ordinary variables."""
+    structure, prior = setup.structure, setup.prior
+    free = structure.free_lower
+    if structure.common_slope:
+        a = pm.Deterministic("a", variable("common_a", prior.a) * np.ones(len(free)), dims="item")
+    else:
+        a = variable("a", prior.a, dims="item")
+    b = variable("b", prior.b, dims="item")
+    if free.all():
+        return a, b, variable("c", prior.c, dims="item")
+    c = pt.as_tensor(np.nan_to_num(structure.fixed_lower))
+    if free.any():
+        c = c[np.flatnonzero(free)].set(variable("free_c", prior.c, shape=int(free.sum())))
+    return a, b, pm.Deterministic("c", c, dims="item")
+
+
+def items_from(coordinates: Any, setup: Setup) -> Any:
+    """Add a, b, c and their priors as functions of free coordinates. Returns (J, 3) params."""
+    structure, prior = setup.structure, setup.prior
+    free, slopes = structure.free_lower, structure.n_slopes
+    x = pt.concatenate([coordinates, [0.0]])[runtime("index", structure.index)]
+    slope, intercept, lower, log_jacobian = from_coordinates(
+        x, runtime("free", free * 1.0), runtime("fixed", np.nan_to_num(structure.fixed_lower)), pt
+    )
+    a = pm.Deterministic("a", slope / prior.D, dims="item")
+    b = pm.Deterministic("b", -intercept / slope, dims="item")
+    c = pm.Deterministic("c", lower, dims="item")
+    density = log_prior(prior.a, a[:slopes]) + log_prior(prior.b, b)
+    if free.any():
+        density += log_prior(prior.c, c if free.all() else c[np.flatnonzero(free)])
+    pm.Potential("item_prior", density + log_jacobian.sum() + coordinates[:slopes].sum())
+    return pt.stack([slope, intercept, lower], axis=1)

@@ -1,0 +1,1 @@
+"""Fit, its convergence verdict, saving and loading."""
