@@ -60,11 +60,7 @@ def read(
     person, person_ids = table.labels(id)
     items, item_ids = table.labels(item)
     _reject_repeats(table, person, person_ids, items, item_ids)
-    scores = table.numbers(resp)
-    table.reject(
-        (scores != 0) & (scores != 1) & ~np.isnan(scores),
-        lambda row: f"{resp!r} is {scores[row]:g}. A score must be 0, 1 or empty.",
-    )
+    scores = table.binary(resp, "A score")
     rates = _by_item(table, chance, "chance", items, item_ids)
     if rates is not None:
         valid = (rates >= 0) & (rates < 1)

@@ -108,8 +108,8 @@ def simulate(
     persons: int = 1000,
     items: int | Source = 20,
     *,
-    guessing: Guessing | None = Guessing(),  # noqa: B008 (frozen)
-    timing: Timing | None = Timing(),  # noqa: B008 (frozen)
+    guessing: Guessing | None = Guessing(),
+    timing: Timing | None = Timing(),
     chance: float = 0.25,
     length: int | None = None,
     seed: Seed = None,

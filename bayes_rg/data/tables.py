@@ -90,6 +90,15 @@ class Table:
         self.reject(np.isinf(values), lambda _: f"{name!r} is infinite.")
         return values
 
+    def binary(self, name: str, what: str) -> Floats:
+        """A column of 0, 1 and NaN."""
+        values = self.numbers(name)
+        self.reject(
+            (values != 0) & (values != 1) & ~np.isnan(values),
+            lambda row: f"{name!r} is {values[row]:g}. {what} must be 0, 1 or empty.",
+        )
+        return values
+
     def _parse(self, name: str, column: pd.Series) -> Floats:
         codes, found = pd.factorize(column.astype(str).fillna(""))
         text = pd.Series(found).str.strip().str.lower().replace(TRUTH)

@@ -66,21 +66,25 @@ def flag(
     rt = data.need_times("A threshold")
     classified = data.answered & data.timed
     table = pd.DataFrame({"threshold": np.nan, "method": name, "fallback": ""}, data.item_ids)
+    settings: dict[str, object] = {"method": name}
     if name == "fixed":
         limits = per_item(seconds, "threshold", data.item_ids)
         timed = data.by_item(classified) > 0
         valid = np.isfinite(limits) & (limits >= 0)
         reject_items(timed & ~valid, data.item_ids, limits, "A threshold must be 0 s or more")
+        settings["seconds"] = float(limits[0]) if np.ptp(limits) == 0 else "by item"
     else:
         normative = _standard_name(fallback or DEFAULT_METHOD) if name in ESTIMATED else name
         limits = thresholds.normative(data, float(normative[2:]), cap or DEFAULT_CAP)
+        settings["cap"] = float(cap or DEFAULT_CAP)
         if name in ESTIMATED:
+            settings["fallback"] = normative
             found, reasons = zip(*_estimate(data, name), strict=True)
             failed = np.isnan(found)
             limits = np.where(failed, limits, found)
             table = table.assign(method=np.where(failed, normative, name), fallback=reasons)
     rapid = classified & (rt < limits[data.item])
-    return Flags(data, name, rapid, classified, table.assign(threshold=limits))
+    return Flags(data, settings, rapid, classified, table.assign(threshold=limits))
 
 
 def resolve_method(

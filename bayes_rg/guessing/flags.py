@@ -1,13 +1,15 @@
 """Flags: which responses are rapid guesses, and the effort indices that follow."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from os import PathLike
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from bayes_rg.core.compiled import Bools, Floats
+from bayes_rg.core.compiled import Bools
 from bayes_rg.data.responses import Responses, ratio, require_responses
 from bayes_rg.data.tables import Source, Table, open_table
 from bayes_rg.errors import InputError, count, listing
@@ -21,6 +23,8 @@ class Flags(Frozen):
 
     Attributes
     ----------
+    settings
+        The method and its options.
     rapid, classified
         For each row of `data`. An unanswered row, or one with nothing to judge it by, is
         neither, and counts towards no effort index.
@@ -29,7 +33,7 @@ class Flags(Frozen):
     """
 
     data: Responses
-    method: str
+    settings: Mapping[str, Any]
     rapid: Bools
     classified: Bools
     thresholds: pd.DataFrame
@@ -47,21 +51,28 @@ class Flags(Frozen):
             value for each row of the data, in order, or a table with id, item and `column`.
         """
         require_responses(data)
-        if isinstance(rapid, pd.DataFrame) or np.ndim(rapid) == 0:  # type: ignore[arg-type]
-            table = open_table(rapid, ["id", "item", column], "the indicators")  # type: ignore[arg-type]
-            values = _zero_or_one(table, column)[_match_rows(table, data)]
-        elif np.shape(rapid) == (len(data),):  # type: ignore[arg-type]
-            frame = pd.DataFrame({column: np.asarray(rapid)})
-            values = _zero_or_one(Table(frame, "the indicators"), column)
+        if isinstance(rapid, pd.DataFrame | str | PathLike):
+            table = open_table(rapid, ["id", "item", column], "the indicators")
+            values = table.binary(column, "An indicator")[_match_rows(table, data)]
         else:
-            raise InputError(
-                f"Expected one indicator for each of the data's {count(len(data), 'row')}, "
-                f"but got shape {np.shape(rapid)}."  # type: ignore[arg-type]
-            )
+            given = np.asarray(rapid)
+            if given.shape != (len(data),):
+                raise InputError(
+                    f"Expected one indicator for each of the data's {count(len(data), 'row')}, "
+                    f"but got shape {given.shape}."
+                )
+            table = Table(pd.DataFrame({column: given}), "the indicators")
+            values = table.binary(column, "An indicator")
         classified = data.answered & ~np.isnan(values)
         columns = {"threshold": np.nan, "method": "indicators", "fallback": ""}
         thresholds = pd.DataFrame(columns, data.item_ids)
-        return cls(data, "indicators", classified & (values == 1), classified, thresholds)
+        return cls(
+            data, {"method": "indicators"}, classified & (values == 1), classified, thresholds
+        )
+
+    @property
+    def method(self) -> str:
+        return self.settings["method"]
 
     @property
     def responses(self) -> pd.DataFrame:
@@ -96,7 +107,7 @@ class Flags(Frozen):
     @property
     def share(self) -> float:
         """The share of classified responses that are rapid."""
-        return float(self.rapid.sum() / max(self.classified.sum(), 1))
+        return int(self.rapid.sum()) / max(int(self.classified.sum()), 1)
 
     @property
     def validity(self) -> Validity:
@@ -135,15 +146,6 @@ def rapid_rows(flags: Flags | None, data: Responses) -> Bools:
     if not flags.data.same_answers(data):
         raise InputError("These flags were made for other data, or for the rows in another order.")
     return flags.rapid
-
-
-def _zero_or_one(table: Table, column: str) -> Floats:
-    values = table.numbers(column)
-    table.reject(
-        (values != 0) & (values != 1) & ~np.isnan(values),
-        lambda row: f"{column!r} is {values[row]:g}. An indicator must be 0, 1 or empty.",
-    )
-    return values
 
 
 def _match_rows(table: Table, data: Responses) -> np.ndarray:

@@ -86,7 +86,7 @@ class Model:
         """The flags whose responses this model leaves out."""
         if flags is not None:
             raise InputError(
-                f"The {self.name} model takes no flags. EffortModerated leaves flagged responses out."
+                f"The {self.name} model takes no flags. EffortModerated leaves flagged answers out."
             )
         return None
 

@@ -116,5 +116,5 @@ def _settings(setup: Setup, method: str) -> dict[str, Any]:
         names = "abc" if setup.structure.free_lower.any() else "ab"
         settings["priors"] = {name: getattr(setup.prior, name).to_dict() for name in names}
     if setup.flags is not None:
-        settings["flags"] = setup.flags.method
+        settings["flags"] = dict(setup.flags.settings)
     return settings

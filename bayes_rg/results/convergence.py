@@ -56,7 +56,7 @@ def judge_draws(trace: "xr.DataTree", names: Iterable[str]) -> Convergence:
 
     labels, columns = [], []
     for name in names:
-        variable = trace["posterior"][name]
+        variable = trace["posterior"].to_dataset()[name]
         cells = variable.to_numpy().reshape(*variable.shape[:2], -1)
         axes = [variable[dim].to_numpy() for dim in variable.dims[2:]]
         for k, place in enumerate(np.ndindex(variable.shape[2:])):

@@ -1,0 +1,126 @@
+"""bayes_rg.analyze: the main job, the same from Python and from the command line."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bayes_rg.data.responses import Responses, require_responses
+from bayes_rg.diagnostics.effects import Effects, item_shifts, score_shifts, threshold_sensitivity
+from bayes_rg.errors import InputError
+from bayes_rg.files import FilePath
+from bayes_rg.guessing.flags import Flags, rapid_rows
+from bayes_rg.models.base import Model
+from bayes_rg.models.effort_moderated import EffortModerated
+from bayes_rg.models.fitting import fit
+from bayes_rg.models.irt import IRT
+from bayes_rg.report.findings import list_findings
+from bayes_rg.report.output import write_folder
+from bayes_rg.results.fit import Fit
+from bayes_rg.version import __version__
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Effects):
+    """What `analyze` returns: `findings`, `flags`, `fits`, the tables, and the report."""
+
+    @property
+    def findings(self) -> list[str]:
+        """The results in plain words, warnings first."""
+        return [finding.text for finding in list_findings(self)]
+
+    def to_html(self) -> str:
+        """The report page."""
+        from bayes_rg.report.page import render
+
+        return render(self)
+
+    def save(self, folder: FilePath) -> list[Path]:
+        """Write items.csv, persons.csv, responses.csv, each fit and report.html."""
+        tables = {f"{name}.csv": getattr(self, name) for name in ("items", "persons", "responses")}
+        fits = {f"{name}.nc": one for name, one in self.fits.items()}
+        return write_folder(folder, {**tables, **fits, "report.html": self.to_html()})
+
+    def __repr__(self) -> str:
+        return "\n".join(f"- {text}" for text in self.findings)
+
+
+def analyze(
+    data: Responses,
+    model: Model | None = None,
+    *,
+    threshold: str | None = None,
+    flags: Flags | None = None,
+    method: str = "mcmc",
+    **options: Any,
+) -> Analysis:
+    """Flag rapid guesses, fit the plain and the effort-moderated model, and compare them.
+
+    Parameters
+    ----------
+    model
+        Its curve, priors and D serve both fits. The default is the 3PL.
+    threshold, flags
+        A method of `bayes_rg.flag`, or ready flags. The default is the model's threshold, or
+        "nt20". With neither times nor flags, only the plain model is fitted.
+    method, **options
+        As for `bayes_rg.fit`: seed, progress, chains, draws and so on.
+
+    Examples
+    --------
+    >>> import bayes_rg as brg
+    >>> result = analyze(brg.example().data, method="map")
+    >>> list(result.fits)
+    ['irt', 'effort-moderated']
+    """
+    require_responses(data)
+    model = IRT() if model is None else model
+    if not isinstance(model, Model):
+        raise InputError(f"model must be a model such as bayes_rg.IRT('2pl'), not {model!r}.")
+    if threshold is not None and flags is not None:
+        raise InputError("Give a threshold or flags, not both.")
+    rapid_rows(flags, data)
+    shared = {field.name: getattr(model, field.name) for field in fields(Model)}
+    moderated = model if isinstance(model, EffortModerated) else EffortModerated(**shared)
+    if threshold is not None:
+        moderated = replace(moderated, threshold=threshold)
+    if data.rt is not None or flags is not None or threshold is not None:
+        flags = moderated.resolve_flags(data, flags)
+    plain = fit(IRT(**shared), data, method, **options)
+    if flags is None:
+        tables = (plain.items, plain.persons, plain.responses.drop(columns="p_rapid"))
+        return Analysis(data, None, {IRT.name: plain}, *tables, None, _settings(plain, None))
+    effortful = fit(moderated, data, method, flags=flags, **options)
+    return Analysis(
+        data=data,
+        flags=flags,
+        fits={IRT.name: plain, EffortModerated.name: effortful},
+        items=item_shifts(plain, effortful, flags),
+        persons=score_shifts(effortful, flags),
+        responses=flags.responses,
+        sensitivity=threshold_sensitivity(effortful, flags),
+        settings=_settings(effortful, flags),
+    )
+
+
+def _settings(main: Fit, flags: Flags | None) -> dict[str, Any]:
+    spec, data = main.settings["spec"], main.data
+
+    def by_item(values: np.ndarray | None) -> object:
+        if values is None:
+            return "not given"
+        return float(values[0]) if np.ptp(values) == 0 else "by item"
+
+    return {
+        "bayes_rg": __version__,
+        "chance": by_item(data.chance),
+        "time limit": by_item(data.time_limit),
+        "flags": None if flags is None else dict(flags.settings),
+        "curve": spec["curve"],
+        "D": spec["D"],
+        "method": main.settings["method"],
+        "prior": main.settings.get("priors"),
+        "seed": main.settings.get("seed"),
+        "sampler": main.settings.get("sampler"),
+    }

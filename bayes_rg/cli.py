@@ -1,0 +1,146 @@
+"""The bayes-rg command: argument parsing. `commands` does the work."""
+
+import sys
+import warnings
+from argparse import ArgumentParser, _ActionsContainer
+from collections.abc import Sequence
+
+from bayes_rg.errors import InputError
+from bayes_rg.version import __version__
+
+
+def _number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _data_options(parser: ArgumentParser) -> None:
+    parser.add_argument("file", help="a long table: one row per person and item")
+    add = parser.add_argument_group("data").add_argument
+    for name, meaning in {
+        "id": "the person (default: id)",
+        "item": "the item (default: item)",
+        "resp": "the score: 0, 1 or empty (default: resp)",
+        "rt": "the time in seconds (default: rt, if present)",
+        "position": "the item's place in the person's test",
+        "family": "the item's family",
+        "testlet": "the item's testlet",
+        "group": "the person's group",
+    }.items():
+        add(f"--{name}", metavar="COLUMN", help=meaning)
+    by_item = "; a number, a column, or a file with item and {}"
+    add(
+        "--chance",
+        type=_number_or_name,
+        help="the rate of right guesses" + by_item.format("chance"),
+    )
+    add(
+        "--time-limit",
+        type=_number_or_name,
+        metavar="SECONDS",
+        help="the time allowed per item" + by_item.format("time_limit"),
+    )
+
+
+def _flag_options(parser: ArgumentParser, *aliases: str) -> None:
+    add = parser.add_argument_group("flags").add_argument
+    add("--threshold", *aliases, metavar="METHOD", help="nt10, nt20, ..., cump, lognormal or fixed")
+    add(
+        "--seconds",
+        type=_number_or_name,
+        help="for fixed: a number, or a file with item and threshold",
+    )
+    add("--cap", type=float, help="the longest normative threshold (default: 10; inf for none)")
+    add(
+        "--fallback", metavar="METHOD", help="where cump or lognormal has no answer (default: nt20)"
+    )
+    add("--rapid", metavar="COLUMN", help="your own indicators, in place of a threshold")
+
+
+def _fit_options(parser: ArgumentParser) -> _ActionsContainer:
+    group = parser.add_argument_group("model and fit")
+    add = group.add_argument
+    add("--spec", metavar="TOML", help="the model and its priors; other options override it")
+    add("--curve", help="rasch, 2pl, 3pl (default) or 3pl-chance")
+    add("--D", type=float, help="the scaling constant (default: 1)")
+    add("--method", help="mcmc (default), or the fast path: map or ml")
+    for name, meaning in {
+        "seed": "(default: 0)",
+        "chains": "(default: 4)",
+        "draws": "per chain (default: 1000, and more if needed)",
+        "tune": "warm-up draws per chain (default: 400)",
+        "cores": "(default: all)",
+        "retries": "further runs if the first does not converge (default: 3)",
+    }.items():
+        add(f"--{name}", type=int, metavar="N", help=meaning)
+    add(
+        "--target-accept", type=float, metavar="P", help="higher takes smaller steps (default: 0.9)"
+    )
+    return group
+
+
+def build_parser() -> ArgumentParser:
+    """The parser of every command."""
+    parser = ArgumentParser(
+        prog="bayes-rg", description="Item response models for tests with rapid guessing."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
+        return sub
+
+    analyze = command("analyze", "Flag with nt20 or as told, fit, score and write a report.")
+    flag = command("flag", "Flag rapid guesses, with nt20 or as told.")
+    fit = command("fit", "Fit one model.")
+    score = command("score", "Score people on fixed item parameters, without any flagged answers.")
+    for sub in (analyze, flag, fit, score):
+        _data_options(sub)
+        _flag_options(sub, *(["--method"] if sub is flag else []))
+    _fit_options(analyze)
+    _fit_options(command("example", "Simulate a test and analyze it."))
+    _fit_options(fit).add_argument(
+        "--model", help="irt or effort-moderated (default: irt, unless a flag option is given)"
+    )
+    score.add_argument(
+        "--items", required=True, metavar="FILE", help="an item table or a saved fit"
+    )
+    score.add_argument("--estimator", default="eap", help="eap (default), map, ml or wml")
+    score.add_argument(
+        "--bounds",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="(default: -4 4; not for eap)",
+    )
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Returns 0, or 1 after a message on standard error."""
+    parsed = vars(build_parser().parse_args(arguments))
+    options = {name: value for name, value in parsed.items() if value is not None}
+    try:
+        from bayes_rg import commands
+
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell("Warning", message)
+            getattr(commands, options.pop("command"))(options)
+    except InputError as error:
+        _tell("Error", error)
+        return 1
+    except OSError as error:
+        _tell("Error", f"{error.strerror}: {error.filename}" if error.filename else error)
+        return 1
+    except KeyboardInterrupt:
+        _tell("Stopped", "earlier results are untouched.")
+        return 130
+    return 0
+
+
+def _tell(kind: str, message: object) -> None:
+    print(f"{kind}: {message}", file=sys.stderr)

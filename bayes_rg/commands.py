@@ -1,0 +1,148 @@
+"""What each bayes-rg command does with the options that were given."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import bayes_rg as brg
+from bayes_rg.data.responses import Responses
+from bayes_rg.data.tables import open_table
+from bayes_rg.errors import InputError, count
+from bayes_rg.files import staged
+from bayes_rg.guessing.flags import Flags
+from bayes_rg.models.base import Model
+from bayes_rg.models.spec import make_model
+from bayes_rg.progress import progress_bar
+from bayes_rg.report.output import write_folder
+from bayes_rg.results.fit import Fit
+
+type Options = Mapping[str, Any]
+
+READ = (
+    "id",
+    "item",
+    "resp",
+    "rt",
+    "chance",
+    "position",
+    "family",
+    "testlet",
+    "group",
+    "time_limit",
+)
+THRESHOLD = ("threshold", "seconds", "cap", "fallback")
+FIT = ("method", "seed", "chains", "draws", "tune", "cores", "retries", "target_accept")
+INPUT_FILES = ("file", "items", "seconds", "chance", "time_limit")
+TABLES = ("items.csv", "persons.csv", "responses.csv")
+
+
+def analyze(options: Options) -> None:
+    """bayes-rg analyze."""
+    _analyze(_read(options, TABLES), options)
+
+
+def example(options: Options) -> None:
+    """bayes-rg example."""
+    data = brg.example().data
+    print("A simulated test, in which 30% of people tire and guess towards the end.")
+    _analyze(data, options)
+
+
+def flag(options: Options) -> None:
+    """bayes-rg flag."""
+    data = _read(options, TABLES)
+    flags = _flags(data, options) or brg.flag(data)
+    print(flags)
+    _write(options, _tables(flags))
+
+
+def fit(options: Options) -> None:
+    """bayes-rg fit."""
+    data = _read(options, TABLES)
+    model, flags = _model(options), _flags(data, options)
+    result = brg.fit(model, data, flags=flags, **_pick(options, FIT))
+    print(result)
+    _write(options, {**_tables(result), f"{model.name}.nc": result})
+
+
+def score(options: Options) -> None:
+    """bayes-rg score."""
+    data = _read(options, ["persons.csv"])
+    source, flags = options["items"], _flags(data, options)
+    items = brg.load(source).items if source.lower().endswith(".nc") else source
+    with progress_bar("scoring"):
+        persons = brg.score(data, items, flags=flags, **_pick(options, ["estimator", "bounds"]))
+    print(flags or "No answers were flagged; --threshold leaves rapid guesses out.")
+    statuses = ", ".join(
+        f"{n:,} {status}" for status, n in persons["status"].value_counts().items()
+    )
+    print(f"Scored {count(len(persons), 'person')} by {options['estimator'].upper()}: {statuses}.")
+    _write(options, {"persons.csv": persons if flags is None else persons.join(flags.persons)})
+
+
+def _pick(options: Options, names: Iterable[str]) -> dict[str, Any]:
+    return {name: options[name] for name in names if name in options}
+
+
+def _read(options: Options, outputs: Iterable[str]) -> Responses:
+    """Read the data, and fail now if the results could not be written later."""
+    out = Path(options["out"]).expanduser()
+    inputs = {Path(v).resolve() for v in _pick(options, INPUT_FILES).values() if isinstance(v, str)}
+    for name in outputs:
+        if (out / name).resolve() in inputs:
+            raise InputError(f"The results would overwrite the input {out / name}. Change --out.")
+    with progress_bar("reading"):
+        data = brg.read(options["file"], **_pick(options, READ))
+    if "rt" in options:
+        data.need_times(f"--rt {options['rt']}")
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out must be a folder, but {out} is a file.")
+    with staged(out):
+        print(data, flush=True)
+    return data
+
+
+def _flags(data: Responses, options: Options) -> Flags | None:
+    """The flags that the options ask for, if any. A spec's threshold fills in what they omit."""
+    given = _pick(options, THRESHOLD)
+    if "rapid" in options:
+        if given:
+            raise InputError(f"Give --rapid or --{next(iter(given))}, not both.")
+        table = open_table(options["file"], [options.get("id", "id"), options["rapid"]])
+        return Flags.from_indicators(data, table.binary(options["rapid"], "An indicator"))
+    if not given:
+        return None
+    if "spec" in options and not given.keys() & {"threshold", "seconds"}:
+        given = _pick(brg.read_spec(options["spec"]).to_dict(), THRESHOLD) | given
+    return brg.flag(data, given.pop("threshold", None), **given)
+
+
+def _model(options: Options) -> Model:
+    settings = brg.read_spec(options["spec"]).to_dict() if "spec" in options else {}
+    settings |= _pick(options, ["model", "curve", "D"])
+    flagged = _pick(options, [*THRESHOLD, "rapid"])
+    return make_model(settings.pop("model", "effort-moderated" if flagged else "irt"), settings)
+
+
+def _analyze(data: Responses, options: Options) -> None:
+    result = brg.analyze(data, _model(options), flags=_flags(data, options), **_pick(options, FIT))
+    print(f"\n{result}\n")
+    with progress_bar("writing"):
+        written = result.save(options["out"])
+    _announce(written)
+
+
+def _tables(result: Flags | Fit) -> dict[str, pd.DataFrame]:
+    return {name: getattr(result, Path(name).stem) for name in TABLES}
+
+
+def _write(options: Options, contents: Mapping[str, pd.DataFrame | Fit]) -> None:
+    with progress_bar("writing"):
+        written = write_folder(options["out"], contents)
+    _announce(written)
+
+
+def _announce(written: list[Path]) -> None:
+    print(f"Wrote {', '.join(path.name for path in written)} in {written[0].parent}")

@@ -1,0 +1,1 @@
+"""Comparisons between fits and between classifications."""

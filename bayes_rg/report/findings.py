@@ -1,0 +1,115 @@
+"""The findings of an analysis in plain words, warnings first."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bayes_rg.diagnostics.effects import Effects
+from bayes_rg.errors import count
+from bayes_rg.guessing.flags import Flags
+
+LOW_EFFORT = 0.9
+
+
+class Finding(NamedTuple):
+    """A sentence or two. A warning limits how far the other findings can be trusted."""
+
+    text: str
+    warning: bool = False
+
+
+def describe_method(method: str) -> str:
+    """How a classification was made, to follow "flagged by"."""
+    if method.startswith("nt"):
+        return f"{method.upper()}, a threshold at {method[2:]}% of each item's mean time"
+    return {
+        "cump": "CUMP, the time up to which an item's answers are no better than chance",
+        "lognormal": "the dip between each item's fast and slow times",
+        "fixed": "the time thresholds that you set",
+        "indicators": "your own indicators",
+    }[method]
+
+
+def list_findings(effects: Effects) -> list[Finding]:
+    """Everything that a reader should know before the tables."""
+    found = [
+        Finding(f"The {fit.name} fit {fit.convergence} Do not rely on its numbers.", True)
+        for fit in effects.fits.values()
+        if not fit.converged
+    ]
+    if effects.flags is None:
+        text = (
+            "Rapid guessing was not assessed, because the data have no response times. If they "
+            "do, name the column (--rt); or give your own indicators (--rapid)."
+        )
+        found.append(Finding(text, True))
+    else:
+        found += _guessing(effects.flags)
+        if effects.flags.rapid.any():
+            found += [*_scores(effects), *_items(effects), *_sensitivity(effects)]
+        found += map(Finding, effects.flags.notes)
+    notes = dict.fromkeys(note for fit in effects.fits.values() for note in fit.notes)
+    found += [Finding(f"Check {note}", True) for note in notes]
+    found += map(Finding, effects.data.notes)
+    if effects.converged:
+        found.append(Finding("Every fit converged."))
+    return sorted(found, key=lambda finding: not finding.warning)
+
+
+def _guessing(flags: Flags) -> Iterator[Finding]:
+    how, people = describe_method(flags.method), flags.persons
+    if not flags.rapid.any():
+        yield Finding(f"No response was flagged as a rapid guess by {how}.")
+        return
+    guessed, low = int((people["n_rapid"] > 0).sum()), int((people["rte"] < LOW_EFFORT).sum())
+    yield Finding(
+        f"{flags.share:.1%} of answers ({flags.rapid.sum():,} of {flags.classified.sum():,}) were "
+        f"flagged as rapid guesses by {how}."
+    )
+    yield Finding(
+        f"{guessed:,} of {count(len(people), 'person')} ({guessed / len(people):.0%}) had at least "
+        f"one answer flagged, and {low:,} ({low / len(people):.1%}) had more than a tenth flagged."
+    )
+    validity = flags.validity
+    yield Finding(str(validity), validity.verdict in ("above chance", "below chance"))
+
+
+def _scores(effects: Effects) -> Iterator[Finding]:
+    people = effects.persons
+    shift = people.loc[people["n_rapid"] > 0, "shift"].dropna()
+    sd = effects.items["population_sd"].iloc[0] if "population_sd" in effects.items else 1.0
+    if len(shift):
+        yield Finding(
+            f"Leaving the flagged answers out moves those people's scores by {shift.mean():+.2f} "
+            f"on average (from {shift.min():+.2f} to {shift.max():+.2f}) and the mean of "
+            f"everyone by {people['shift'].mean():+.3f}, on a scale whose SD is "
+            f"{sd:.3g}. This assumes that people who guess "
+            "are otherwise as able as the rest; if they are less able, it flatters them."
+        )
+    if emptied := int((people["status"] == "all rapid").sum()):
+        yield Finding(
+            f"Every answer was flagged for {count(emptied, 'person')}, whose score is therefore "
+            "only the population mean (status 'all rapid') and is left out of these averages."
+        )
+
+
+def _items(effects: Effects) -> Iterator[Finding]:
+    items = effects.items.dropna(subset="b_shift")
+    if len(items):
+        name = items["b_shift"].abs().idxmax()
+        yield Finding(
+            f"Without the flagged answers, difficulty changes by {items['b_shift'].mean():+.2f} "
+            f"and discrimination by {items['a_shift'].mean():+.2f} on average. Difficulty moves "
+            f"most for item '{name}', from {items.at[name, 'b_all']:.2f} to "
+            f"{items.at[name, 'b']:.2f}."
+        )
+
+
+def _sensitivity(effects: Effects) -> Iterator[Finding]:
+    table = effects.sensitivity
+    if table is not None and len(table) > 1:
+        share, shift = table["share_flagged"], table["shift_everyone"]
+        yield Finding(
+            f"Across the usual thresholds, the share flagged runs from {share.min():.1%} to "
+            f"{share.max():.1%}, and the change in everyone's mean score from {shift.min():+.3f} "
+            f"to {shift.max():+.3f}."
+        )

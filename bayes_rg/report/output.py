@@ -1,0 +1,22 @@
+"""Writing a folder of results."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from bayes_rg.files import FilePath, staged
+from bayes_rg.results.fit import Fit
+
+
+def write_folder(folder: FilePath, contents: Mapping[str, pd.DataFrame | Fit | str]) -> list[Path]:
+    """Write tables, fits and text under their file names: all of them, or on an error none."""
+    with staged(folder) as scratch:
+        for name, content in contents.items():
+            if isinstance(content, Fit):
+                content.save(scratch / name)
+            elif isinstance(content, str):
+                (scratch / name).write_text(content, encoding="utf-8")
+            else:
+                content.to_csv(scratch / name, index=content.index.name is not None)
+    return [Path(folder) / name for name in contents]
