@@ -142,9 +142,9 @@ def loglik_and_gradient(params: Floats, nodes: Floats, chunks: Chunks) -> tuple[
 
 
 @kernel
-def loglik_and_gradient_flat(
-    params: Floats, nodes: Floats, starts: Ints, links: Ints, parent: Ints, last: Ints
-) -> tuple[float, Floats]:
-    """`loglik_and_gradient` on separate arrays, as a PyTensor graph passes them."""
-    chunks = Chunks(starts, links, parent, last)
+def loglik_and_gradient_joined(params: Floats, nodes: Floats, joined: Ints) -> tuple[float, Floats]:
+    """`loglik_and_gradient` on `Chunks.joined`, as a PyTensor graph passes it."""
+    n_starts, n_chunks = np.int64(joined[0]), np.int64(joined[1])
+    starts, rest = joined[2 : 2 + n_starts].astype(np.int64), joined[2 + n_starts :]
+    chunks = Chunks(starts, rest[2 * n_chunks :], rest[:n_chunks], rest[n_chunks : 2 * n_chunks])
     return loglik_and_gradient(np.ascontiguousarray(params), nodes, chunks)

@@ -26,6 +26,12 @@ class Chunks(NamedTuple):
     parent: Ints
     last: Ints
 
+    def joined(self) -> Ints:
+        """Everything in one array: two sizes, then starts, parent, last and links."""
+        sizes = [len(self.starts), len(self.last)]
+        parts = [sizes, self.starts, self.parent, self.last, self.links]
+        return np.concatenate([np.asarray(part, np.uint32) for part in parts])
+
 
 class Patterns(NamedTuple):
     """Person i gave the responses `codes[starts[i]:starts[i + 1]]`, in item order."""

@@ -113,7 +113,7 @@ def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estim
         slope = posterior["a"].mean("item")
         sd = float(slope.mean())
         scaled = {name: posterior[name] * slope for name in ("b", "theta") if name in posterior}
-        posterior = posterior.assign(scaled, a=posterior["a"] * 0 + 1, population_sd=slope)
+        posterior = posterior.assign(scaled).assign(a=posterior["a"] * 0 + 1, population_sd=slope)
         trace["posterior"] = posterior
     columns = summarise_items(posterior, ("a", "b", "c"))
     params = to_params(columns["a"] * sd, columns["b"] / sd, columns["c"], setup.model.D)

@@ -39,7 +39,10 @@ class KernelOp(Op):
 
 
 def runtime(name: str, value: Any) -> Any:
-    """Data that enter at run time, so that compiled code is cached across data sets."""
+    """Data that enter at run time, so that compiled code is cached across data sets.
+
+    nutpie spends half a second on each such array at every compilation, so use few.
+    """
     return pytensor.shared(np.ascontiguousarray(value), name=name)
 
 

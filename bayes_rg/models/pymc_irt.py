@@ -8,7 +8,8 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayes_rg.core.calibration import calibrate, covariance
-from bayes_rg.core.marginal import loglik_and_gradient_flat
+from bayes_rg.core.compiled import Floats
+from bayes_rg.core.marginal import loglik_and_gradient_joined
 from bayes_rg.core.priors import Prior
 from bayes_rg.core.quadrature import grid
 from bayes_rg.core.sampling_scale import from_coordinates, whitening
@@ -23,7 +24,7 @@ GRID_MARGIN = 1.15
 class MarginalLikelihood(KernelOp):
     """The log-likelihood of (J, 3) item parameters with ability integrated out."""
 
-    kernel = loglik_and_gradient_flat
+    kernel = loglik_and_gradient_joined
 
 
 def explicit(setup: Setup) -> pm.Model:
@@ -49,11 +50,10 @@ def marginal(setup: Setup) -> pm.Model:
         mode.params, 1e-3 * np.eye(structure.size) if cov is None else cov, structure
     )
     nodes = grid(mode.params * [GRID_MARGIN, GRID_MARGIN, 1.0], patterns.longest)
-    chunks = [runtime(name, array) for name, array in patterns.chunks._asdict().items()]
+    chunks = runtime("chunks", patterns.chunks.joined())
     with new_model(setup) as model:
-        whitened = pm.Flat("whitened", shape=structure.size)
-        params = items_from(runtime("centre", centre) + runtime("root", root) @ whitened, setup)
-        pm.Potential("resp", MarginalLikelihood()(params, runtime("nodes", nodes), *chunks)[0])
+        params = items_from(whitened(centre, root), setup)
+        pm.Potential("resp", MarginalLikelihood()(params, nodes, chunks)[0])
     return model
 
 
@@ -63,6 +63,12 @@ def new_model(setup: Setup) -> pm.Model:
     model = pm.Model(coords={"item": data.item_ids[setup.usable], "id": data.person_ids})
     model.bayes_rg_setup = setup
     return model
+
+
+def whitened(centre: Floats, root: Floats) -> Any:
+    """Free coordinates, as `centre + root @ z` for a flat variable z."""
+    both = runtime("whitening", np.vstack([root, centre]))
+    return both[-1] + both[:-1] @ pm.Flat("whitened", shape=len(centre))
 
 
 def variable(name: str, prior: Prior, **options: Any) -> Any:
@@ -96,9 +102,9 @@ def items_from(coordinates: Any, setup: Setup) -> Any:
     """Add a, b, c and their priors as functions of free coordinates. Returns (J, 3) params."""
     structure, prior = setup.structure, setup.prior
     free, slopes = structure.free_lower, structure.n_slopes
-    x = pt.concatenate([coordinates, [0.0]])[runtime("index", structure.index)]
+    x = pt.concatenate([coordinates, [0.0]])[structure.index]
     slope, intercept, lower, log_jacobian = from_coordinates(
-        x, runtime("free", free * 1.0), runtime("fixed", np.nan_to_num(structure.fixed_lower)), pt
+        x, free * 1.0, np.nan_to_num(structure.fixed_lower), pt
     )
     a = pm.Deterministic("a", slope / prior.D, dims="item")
     b = pm.Deterministic("b", -intercept / slope, dims="item")
