@@ -1,0 +1,62 @@
+"""What the benchmarks share: the data folder, timing, and running R."""
+
+import os
+import platform
+import subprocess
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import bayes_rg as brg
+
+DATA = Path(os.environ.get("BAYES_RG_SHARED", Path(__file__).parents[2] / "shared")) / "data"
+NAEP = DATA / "naep" / "math_30_items.csv"
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+
+
+def one_thread():
+    """Hold peers that read their thread count at start-up, and child processes, to one."""
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+
+
+def describe_machine():
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+
+
+def fastest(job, repeats):
+    """A job's result and its shortest time in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = job()
+        times.append(time.perf_counter() - start)
+    return result, min(times)
+
+
+def real_data():
+    return {
+        "MaRs": brg.load_mars(DATA / "mars" / "calibration.csv"),
+        "TIMSS": brg.read(DATA / "timss2019" / "responses.csv", chance=0.25),
+    }
+
+
+def matrix(data):
+    """People by items, with NaN where there is no answer."""
+    scores = np.full((data.n_persons, data.n_items), np.nan)
+    scores[data.person, data.item] = data.resp
+    return scores
+
+
+def r_mirt(data, itemtype, tolerance=1e-4):
+    """R mirt's a1, d and g by item, and the seconds that its fit and EAP scores took."""
+    with TemporaryDirectory() as folder:
+        scores, found = Path(folder) / "scores.csv", Path(folder) / "items.csv"
+        pd.DataFrame(matrix(data)).to_csv(scores, index=False)
+        script = Path(__file__).with_name("mirt.R")
+        command = [os.environ.get("RSCRIPT", "Rscript"), script, scores, itemtype, str(tolerance)]
+        subprocess.run([*command, found], check=True, capture_output=True)
+        table = pd.read_csv(found).set_axis(data.item_ids)
+    return table[["a1", "d", "g"]], table["seconds"].iloc[0]
