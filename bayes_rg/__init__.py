@@ -14,18 +14,21 @@ _HOMES = {
     "data.reader": ("read",),
     "data.responses": ("Responses",),
     "data.simulation": ("Guessing", "Timing", "simulate", "simulate_items", "simulate_times"),
+    "diagnostics.comparison": ("Comparison", "compare_flags"),
+    "diagnostics.linking": ("link",),
     "errors": ("ConvergenceWarning", "DataWarning", "InputError"),
     "guessing.flagging": ("flag",),
     "guessing.flags": ("Flags",),
     "models.effort_moderated": ("EffortModerated",),
     "models.fitting": ("fit",),
     "models.irt": ("IRT",),
+    "models.mixture": ("Mixture",),
     "models.spec": ("read_spec",),
     "results.fit": ("Fit",),
     "results.storage": ("load",),
     "scoring.score": ("score",),
 }
-_MODULES = ("priors",)
+_MODULES = ("plots", "priors")
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted([*_HOME_OF, *_MODULES])
 

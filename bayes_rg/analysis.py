@@ -7,14 +7,22 @@ from typing import Any
 import numpy as np
 
 from bayes_rg.data.responses import Responses, require_responses
-from bayes_rg.diagnostics.effects import Effects, item_shifts, score_shifts, threshold_sensitivity
-from bayes_rg.errors import InputError
+from bayes_rg.diagnostics.comparison import Comparison, compare_flags
+from bayes_rg.diagnostics.effects import (
+    Effects,
+    alternatives,
+    item_shifts,
+    score_shifts,
+    threshold_sensitivity,
+)
+from bayes_rg.errors import InputError, choose
 from bayes_rg.files import FilePath
 from bayes_rg.guessing.flags import Flags, rapid_rows
 from bayes_rg.models.base import Model
 from bayes_rg.models.effort_moderated import EffortModerated
-from bayes_rg.models.fitting import fit
+from bayes_rg.models.fitting import METHODS, fit
 from bayes_rg.models.irt import IRT
+from bayes_rg.models.mixture import DEFAULT_BOUND, Mixture
 from bayes_rg.report.findings import list_findings
 from bayes_rg.report.output import write_folder
 from bayes_rg.results.fit import Fit
@@ -52,25 +60,30 @@ def analyze(
     *,
     threshold: str | None = None,
     flags: Flags | None = None,
-    method: str = "mcmc",
+    quick: bool = False,
+    method: str | None = None,
     **options: Any,
 ) -> Analysis:
-    """Flag rapid guesses, fit the plain and the effort-moderated model, and compare them.
+    """Flag rapid guesses, fit the plain, effort-moderated and mixture models, and compare them.
 
     Parameters
     ----------
     model
-        Its curve, priors and D serve both fits. The default is the 3PL.
+        Its curve, priors and D serve every fit; its other settings, the fit of its own kind.
+        The default is the 3PL.
     threshold, flags
         A method of `bayes_rg.flag`, or ready flags. The default is the model's threshold, or
         "nt20". With neither times nor flags, only the plain model is fitted.
+    quick
+        Thresholds and the fast path only: no mixture and no MCMC.
     method, **options
-        As for `bayes_rg.fit`: seed, progress, chains, draws and so on.
+        As for `bayes_rg.fit`: seed, progress, chains, draws and so on. The default is "mcmc",
+        or with `quick` "map". Under "ml" the mixture is fitted by "map".
 
     Examples
     --------
     >>> import bayes_rg as brg
-    >>> result = analyze(brg.example().data, method="map")
+    >>> result = analyze(brg.example().data, quick=True)
     >>> list(result.fits)
     ['irt', 'effort-moderated']
     """
@@ -81,7 +94,13 @@ def analyze(
     if threshold is not None and flags is not None:
         raise InputError("Give a threshold or flags, not both.")
     rapid_rows(flags, data)
+    method = choose("method", method or ("map" if quick else "mcmc"), METHODS)
+    if quick and (method == "mcmc" or isinstance(model, Mixture)):
+        raise InputError("quick runs neither MCMC nor the mixture; drop it, or what asks for them.")
+    if isinstance(model, Mixture):
+        data.need_times("The mixture")
     shared = {field.name: getattr(model, field.name) for field in fields(Model)}
+    shared["priors"] = {name: model.priors[name] for name in "abc" if name in model.priors}
     moderated = model if isinstance(model, EffortModerated) else EffortModerated(**shared)
     if threshold is not None:
         moderated = replace(moderated, threshold=threshold)
@@ -92,15 +111,45 @@ def analyze(
         tables = (plain.items, plain.persons, plain.responses.drop(columns="p_rapid"))
         return Analysis(data, None, {IRT.name: plain}, *tables, None, _settings(plain, None))
     effortful = fit(moderated, data, method, flags=flags, **options)
-    return Analysis(
+    others = alternatives(flags)
+    result = Analysis(
         data=data,
         flags=flags,
         fits={IRT.name: plain, EffortModerated.name: effortful},
         items=item_shifts(plain, effortful, flags),
         persons=score_shifts(effortful, flags),
         responses=flags.responses,
-        sensitivity=threshold_sensitivity(effortful, flags),
+        sensitivity=threshold_sensitivity(effortful, flags, others),
         settings=_settings(effortful, flags),
+    )
+    if quick or not data.timed.any():
+        return result
+    shared["unit_slope"] = False
+    mixture = model if isinstance(model, Mixture) else Mixture(**shared)
+    latent = fit(mixture, data, "map" if method == "ml" else method, **options)
+    return _with_mixture(result, latent, compare_flags(latent, flags, *others))
+
+
+def _with_mixture(result: Analysis, mixture: Fit, comparison: Comparison) -> Analysis:
+    converged = result.converged and mixture.converged
+    items = mixture.items[["a", "b", "c", "threshold"]].add_suffix("_mixture")
+    scores = mixture.persons[["theta", "se", "theta_alone", "se_alone", "rte"]]
+    persons = scores.add_suffix("_mixture").join(mixture.persons[["speed", "propensity"]])
+    responses = mixture.responses[["p_rapid", "p_rapid_blind", "converged"]]
+    spec, priors = mixture.settings["spec"], mixture.settings["priors"]
+    own = {
+        "bound": spec.get("bound", "none" if spec["textbook"] else DEFAULT_BOUND),
+        **{name: spec[name] for name in ("guess_rate", "textbook")},
+        "prior": {name: prior for name, prior in priors.items() if name not in ("a", "b", "c")},
+    }
+    return replace(
+        result,
+        fits={**result.fits, Mixture.name: mixture},
+        items=result.items.join(items).assign(converged=converged),
+        persons=result.persons.join(persons).assign(converged=converged),
+        responses=result.responses.join(responses),
+        settings={**result.settings, "mixture": own},
+        comparison=comparison,
     )
 
 

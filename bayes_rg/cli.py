@@ -101,10 +101,12 @@ def build_parser() -> ArgumentParser:
     for sub in (analyze, flag, fit, score):
         _data_options(sub)
         _flag_options(sub, *(["--method"] if sub is flag else []))
-    _fit_options(analyze)
-    _fit_options(command("example", "Simulate a test and analyze it."))
+    for sub in (analyze, command("example", "Simulate a test and analyze it.")):
+        _fit_options(sub).add_argument(
+            "--quick", action="store_true", help="thresholds and the fast path only, in seconds"
+        )
     _fit_options(fit).add_argument(
-        "--model", help="irt or effort-moderated (default: irt, unless a flag option is given)"
+        "--model", help="irt (default, without flag options), effort-moderated or mixture"
     )
     score.add_argument(
         "--items", required=True, metavar="FILE", help="an item table or a saved fit"

@@ -71,10 +71,11 @@ def score(options: Options) -> None:
     """bayes-rg score."""
     data = _read(options, ["persons.csv"])
     source, flags = options["items"], _flags(data, options)
-    items = brg.load(source).items if source.lower().endswith(".nc") else source
+    items = brg.load(source) if source.lower().endswith(".nc") else source
     with progress_bar("scoring"):
         persons = brg.score(data, items, flags=flags, **_pick(options, ["estimator", "bounds"]))
-    print(flags or "No answers were flagged; --threshold leaves rapid guesses out.")
+    if "propensity" not in persons:
+        print(flags or "No answers were flagged; --threshold leaves rapid guesses out.")
     statuses = ", ".join(
         f"{n:,} {status}" for status, n in persons["status"].value_counts().items()
     )
@@ -127,7 +128,9 @@ def _model(options: Options) -> Model:
 
 
 def _analyze(data: Responses, options: Options) -> None:
-    result = brg.analyze(data, _model(options), flags=_flags(data, options), **_pick(options, FIT))
+    result = brg.analyze(
+        data, _model(options), flags=_flags(data, options), **_pick(options, [*FIT, "quick"])
+    )
     print(f"\n{result}\n")
     with progress_bar("writing"):
         written = result.save(options["out"])

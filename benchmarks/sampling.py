@@ -1,17 +1,19 @@
-"""Effective draws per second of the 3PL on 5,000 x 30, against the plain PyMC model.
+"""Effective draws per second against the same model written plainly in PyMC.
 
-Both sides run nutpie with the same priors, chains, cores and warm-up, each in a fresh process.
-The clock covers building, compiling, warm-up and sampling. The plain model keeps nutpie's
-default step size and the ability draws that it cannot drop.
+    python benchmarks/sampling.py [irt] [mixture]
+
+The 3PL is fitted to 5,000 x 30 and the mixture to 1,000 x 20. Both sides run nutpie with the same
+priors, chains, cores and warm-up, each in a fresh process. The clock covers building, compiling,
+warm-up and sampling. The plain model keeps nutpie's default step size and the draws for each
+person that it cannot drop; those are left out of its worst ESS.
 """
 
-import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from common import NAEP, describe_machine, one_thread
+from common import NAEP, describe_machine, one_thread, peak_gb
 
 import bayes_rg as brg
 from bayes_rg.results.convergence import judge_draws
@@ -19,15 +21,22 @@ from bayes_rg.results.convergence import judge_draws
 CORES = 2
 
 
-def measure(side):
+def job(name):
+    if name == "mixture":
+        guessing = brg.Guessing(0.06, pattern="progressive", impact=-0.5)
+        return brg.Mixture(), brg.simulate(1000, 20, guessing=guessing, seed=101).data
+    return brg.IRT(), brg.simulate(5000, NAEP, guessing=None, timing=None, seed=101).data
+
+
+def measure(name, side):
     import nutpie
 
-    data = brg.simulate(5000, NAEP, guessing=None, timing=None, seed=101).data
+    model, data = job(name)
     start = time.perf_counter()
     if side == "bayes_rg":
-        trace = brg.fit(brg.IRT(), data, cores=CORES, progress=False).trace
+        trace = brg.fit(model, data, cores=CORES, progress=False).trace
     else:
-        compiled = nutpie.compile_pymc_model(brg.IRT().build(data, marginal=False))
+        compiled = nutpie.compile_pymc_model(model.build(data, marginal=False))
         trace = nutpie.sample(
             compiled,
             chains=4,
@@ -39,12 +48,11 @@ def measure(side):
             progress_bar=False,
         )
     seconds = time.perf_counter() - start
-    verdict = judge_draws(trace, "abc")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e6
-    )
+    names = [key for key, draws in trace["posterior"].data_vars.items() if "id" not in draws.dims]
+    verdict = judge_draws(trace, names)
     print(
-        f"{side}: {seconds:.1f} s, worst ESS {verdict.min_ess:.0f}, peak {peak:.2f} GB. {verdict}"
+        f"{name}, {side}: {seconds:.1f} s, worst ESS {verdict.min_ess:.0f}, "
+        f"peak {peak_gb():.2f} GB. {verdict}"
     )
     return verdict.min_ess / seconds
 
@@ -52,6 +60,7 @@ def measure(side):
 if __name__ == "__main__":
     one_thread()
     describe_machine()
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        ours, plain = pool.map(measure, ["bayes_rg", "plain PyMC"])
-    print(f"Effective draws per second: {ours:.1f} against {plain:.2f}, {ours / plain:.0f} times")
+    for name in sys.argv[1:] or ("irt", "mixture"):
+        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+            ours, plain = pool.map(measure, [name] * 2, ["bayes_rg", "plain PyMC"])
+        print(f"Effective draws a second: {ours:.1f} against {plain:.2f}, {ours / plain:.0f} times")

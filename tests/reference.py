@@ -58,3 +58,12 @@ def derivative(function, x, step=1e-5):
     units = np.eye(x.size).reshape(-1, *x.shape)
     slopes = np.array([function(x + step * u) - function(x - step * u) for u in units]) / (2 * step)
     return slopes.reshape(*x.shape, *slopes.shape[1:])
+
+
+def standard_gap(first, second, name):
+    """Differences of posterior means in Monte Carlo standard errors."""
+    import arviz as az
+
+    means = [fit.trace.posterior[name].mean(("chain", "draw")) for fit in (first, second)]
+    errors = [az.mcse(fit.trace, var_names=name)[name] for fit in (first, second)]
+    return np.abs((means[0] - means[1]) / np.hypot(*errors)).max()

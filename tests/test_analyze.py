@@ -9,11 +9,11 @@ import bayes_rg as brg
 
 
 def analyze(data, **options):
-    return brg.analyze(data, method="map", **options)
+    return brg.analyze(data, quick=True, **options)
 
 
 def test_scores_are_compared_on_one_scale_and_move_towards_the_truth():
-    sim = brg.example()
+    sim = brg.simulate(5000, 20, guessing=brg.Guessing(0.1, pattern="progressive"), seed=1)
     result = analyze(sim.data)
     people, items = result.persons, result.fits["effort-moderated"].items
     assert_allclose(people.theta_all, brg.score(sim.data, items).theta)
@@ -21,7 +21,7 @@ def test_scores_are_compared_on_one_scale_and_move_towards_the_truth():
     error = people[["theta", "theta_all"]].sub(sim.persons.theta, axis=0)[people.n_rapid > 3]
     assert abs(error.theta.mean()) < -error.theta_all.mean() / 2
     assert result.items.b_shift.iloc[-1] < -0.1
-    assert f"{result.flags.rapid.sum():,} of 20,000" in result.findings[0]
+    assert f"{result.flags.rapid.sum():,} of 100,000" in result.findings[0]
     assert result.sensitivity.share_flagged[["nt10", "nt20 (used)", "nt30"]].is_monotonic_increasing
 
 
@@ -65,7 +65,7 @@ def test_with_nothing_flagged_nothing_moves(sim):
 def test_a_failed_fit_heads_the_findings(frame):
     data = brg.read(pd.concat([frame, frame[frame["item"] == "i01"].assign(item="x")]), chance=0.25)
     with pytest.warns((brg.ConvergenceWarning, brg.DataWarning)):
-        result = brg.analyze(data, brg.IRT("2pl"), method="ml")
+        result = brg.analyze(data, brg.IRT("2pl"), method="ml", quick=True)
     assert "DID NOT CONVERGE" in result.findings[0]
     assert not result.persons.converged.any()
     assert result.to_html().count("a fit that did not converge") == 3

@@ -26,7 +26,7 @@ def contents(folder):
 
 
 def test_analyze_writes_what_python_returns(run, sim, tmp_path, capsys):
-    assert run("analyze", "--chance 0.25 --method map --threshold nt10") == 0
+    assert run("analyze", "--chance 0.25 --quick --threshold nt10") == 0
     tables = {"items.csv", "persons.csv", "responses.csv"}
     assert set(contents(tmp_path / "out")) == {
         *tables,
@@ -34,7 +34,7 @@ def test_analyze_writes_what_python_returns(run, sim, tmp_path, capsys):
         "effort-moderated.nc",
         "report.html",
     }
-    expected = brg.analyze(sim.data, threshold="nt10", method="map")
+    expected = brg.analyze(sim.data, threshold="nt10", quick=True)
     assert_allclose(pd.read_csv("out/persons.csv").theta, expected.persons.theta)
     assert expected.findings[0] in capsys.readouterr().out
 

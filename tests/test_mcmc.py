@@ -9,15 +9,6 @@ from bayes_rg.models.sampling import Sampler, _next_run
 from bayes_rg.results.convergence import Convergence, judge_draws
 
 
-def standard_gap(first, second, name):
-    """Differences of posterior means in Monte Carlo standard errors."""
-    import arviz as az
-
-    means = [fit.trace.posterior[name].mean(("chain", "draw")) for fit in (first, second)]
-    errors = [az.mcse(fit.trace, var_names=name)[name] for fit in (first, second)]
-    return np.abs((means[0] - means[1]) / np.hypot(*errors)).max()
-
-
 @pytest.mark.mcmc
 @pytest.mark.parametrize("curve", ["rasch", "2pl", "3pl", "3pl-chance"])
 def test_integrated_posterior_matches_plain_pymc(curve):
@@ -28,7 +19,7 @@ def test_integrated_posterior_matches_plain_pymc(curve):
     assert ours.converged
     assert plain.converged
     for name in "ab":
-        assert standard_gap(ours, plain, name) < 4
+        assert reference.standard_gap(ours, plain, name) < 4
     for column in ("a_sd", "b_sd", "c", "c_sd"):
         assert_allclose(ours.items[column], plain.items[column], rtol=0.15)
     assert_allclose(ours.persons.theta, plain.persons.theta, atol=0.08)

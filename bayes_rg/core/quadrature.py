@@ -17,12 +17,17 @@ MOST_NODES = 1600
 SPACING = 1.15
 
 
-def grid(params: Floats, longest: int, reach: float = REACH) -> Floats:
-    """Nodes fine enough for anyone who answered at most `longest` of these items."""
+def spacing(params: Floats, longest: int, reach: float = REACH) -> float:
+    """A step fine enough for anyone who answered at most `longest` of these items."""
     information = ability_table(params, np.linspace(-reach, reach, int(10 * reach) + 1))[:, 2]
     best = np.sort(information, axis=0)[len(params) - longest :].sum(axis=0).max()
     steepest = np.abs(params[:, 0]).max(initial=1.0)
-    step = min(SPACING / math.sqrt(1.0 + best), 1.6 / steepest, 0.4)
+    return min(SPACING / math.sqrt(1.0 + best), 1.6 / steepest, 0.4)
+
+
+def grid(params: Floats, longest: int, reach: float = REACH) -> Floats:
+    """Nodes at that `spacing`, or a little finer."""
+    step = spacing(params, longest, reach)
     # A multiple of 16 fills whole vector registers.
     size = 16 * math.ceil((2 * reach / step + 1) / 16)
     return np.linspace(-reach, reach, min(size, MOST_NODES))

@@ -1,5 +1,6 @@
 """Simulated responses and times, with the truth that made them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,14 @@ from bayes_rg.errors import InputError, choose, require_whole
 from bayes_rg.frozen import Frozen
 
 type Seed = int | np.random.Generator | None
+
+# Noise with a mean of 0 and an SD of 1.
+NOISES: dict[str, Callable[[np.random.Generator, tuple[int, ...]], Floats]] = {
+    "lognormal": lambda rng, size: rng.normal(size=size),
+    "heavy": lambda rng, size: rng.standard_t(4, size) / np.sqrt(2),
+    "slow-skewed": lambda rng, size: (rng.gumbel(size=size) - np.euler_gamma) * np.sqrt(6) / np.pi,
+    "fast-skewed": lambda rng, size: -NOISES["slow-skewed"](rng, size),
+}
 
 
 @dataclass(frozen=True)
@@ -47,11 +56,15 @@ class Guessing:
 
 @dataclass(frozen=True)
 class Timing:
-    """Lognormal times, in seconds.
+    """Times in seconds, by default lognormal.
 
     A solution's log time is log(`median`) plus an item effect (SD `item_sd`), less the
     person's speed (SD `speed_sd`, correlated with ability by `speed_correlation`), plus noise
     (SD `spread`). A guess's is log(`guess_median`) plus noise (SD `guess_spread`).
+
+    `shape` gives the solutions' noise the same SD in another form: "heavy" (Student's t with
+    4 degrees of freedom), "fast-skewed" (Weibull times) or "slow-skewed" (its mirror image).
+    With `guess_shape` "uniform", guesses take from 0 to twice `guess_median` seconds.
     """
 
     median: float = 30.0
@@ -61,8 +74,12 @@ class Timing:
     spread: float = 0.45
     guess_median: float = 2.0
     guess_spread: float = 0.5
+    shape: str = "lognormal"
+    guess_shape: str = "lognormal"
 
     def __post_init__(self) -> None:
+        for name, known in {"shape": NOISES, "guess_shape": ("lognormal", "uniform")}.items():
+            object.__setattr__(self, name, choose(name, getattr(self, name), known))
         spreads = (self.item_sd, self.speed_sd, self.spread, self.guess_spread)
         if min(self.median, self.guess_median) <= 0 or min(spreads) < 0:
             raise InputError("Timing needs positive medians, and spreads of at least 0.")
@@ -99,8 +116,11 @@ def simulate_times(rapid: Bools, theta: Floats, timing: Timing, seed: Seed = Non
     rho = timing.speed_correlation
     speed = timing.speed_sd * (rho * theta + np.sqrt(1 - rho**2) * rng.normal(size=len(theta)))
     intensity = rng.normal(np.log(timing.median), timing.item_sd, rapid.shape[1])
-    solving = rng.lognormal(intensity - speed[:, None], timing.spread)
+    noise = NOISES[timing.shape](rng, rapid.shape)
+    solving = np.exp(intensity - speed[:, None] + timing.spread * noise)
     guessing = rng.lognormal(np.log(timing.guess_median), timing.guess_spread, rapid.shape)
+    if timing.guess_shape == "uniform":
+        guessing = 2 * timing.guess_median * (1 - rng.random(rapid.shape))
     return np.where(rapid, guessing, solving)
 
 

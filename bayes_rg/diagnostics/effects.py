@@ -1,6 +1,5 @@
 """What rapid guessing did to items and scores."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,14 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.data.responses import Responses
-from bayes_rg.errors import ConvergenceWarning, DataWarning
+from bayes_rg.diagnostics.comparison import Comparison
+from bayes_rg.diagnostics.rescoring import ALTERNATIVES, rescore
 from bayes_rg.frozen import Frozen
 from bayes_rg.guessing.flagging import flag
 from bayes_rg.guessing.flags import Flags
 from bayes_rg.results.fit import Fit
-from bayes_rg.scoring.score import score
-
-ALTERNATIVES = ("nt10", "nt15", "nt20", "nt30", "cump", "lognormal")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +26,8 @@ class Effects(Frozen):
         None if the data have neither times nor indicators.
     fits
         By model name.
+    comparison
+        The mixture against `flags` and the usual thresholds; None if no mixture was fitted.
     """
 
     data: Responses
@@ -39,6 +38,7 @@ class Effects(Frozen):
     responses: pd.DataFrame
     sensitivity: pd.DataFrame | None
     settings: Mapping[str, Any]
+    comparison: Comparison | None = None
 
     @property
     def converged(self) -> bool:
@@ -59,7 +59,7 @@ def item_shifts(plain: Fit, moderated: Fit, flags: Flags) -> pd.DataFrame:
 
 def score_shifts(moderated: Fit, flags: Flags) -> pd.DataFrame:
     """EAP scores without and with the flagged answers, on EM-IRT's item parameters."""
-    without, everything = _rescore(moderated, flags), _rescore(moderated, None)
+    without, everything = rescore(moderated, flags), rescore(moderated, None)
     return without.join(flags.persons).assign(
         theta_all=everything["theta"],
         se_all=everything["se"],
@@ -67,19 +67,24 @@ def score_shifts(moderated: Fit, flags: Flags) -> pd.DataFrame:
     )
 
 
-def threshold_sensitivity(moderated: Fit, flags: Flags) -> pd.DataFrame:
-    """For the chosen flags and the usual thresholds: what is flagged, and what scores do."""
-    data, everything = moderated.data, _rescore(moderated, None)
-    others = [flag(data, name) for name in ALTERNATIVES] if data.timed.any() else []
-    choices = {f"{flags.method} (used)": flags} | {
-        other.method: other
+def alternatives(flags: Flags) -> list[Flags]:
+    """The usual thresholds, other than the one that made these flags."""
+    others = [flag(flags.data, name) for name in ALTERNATIVES] if flags.data.timed.any() else []
+    return [
+        other
         for other in others
         if other.method != flags.method or not np.array_equal(other.rapid, flags.rapid)
-    }
+    ]
+
+
+def threshold_sensitivity(moderated: Fit, flags: Flags, others: list[Flags]) -> pd.DataFrame:
+    """For the chosen flags and the others: what is flagged, and what scores do."""
+    everything = rescore(moderated, None)
+    choices = {f"{flags.method} (used)": flags} | {other.method: other for other in others}
     rows = []
     for choice in choices.values():
         guessed = choice.persons["n_rapid"] > 0
-        shift = _shift(_rescore(moderated, choice), everything, choice)
+        shift = _shift(rescore(moderated, choice), everything, choice)
         rows.append(
             {
                 "share_flagged": choice.share,
@@ -102,13 +107,6 @@ def effort_by_position(flags: Flags) -> pd.DataFrame:
         position = pd.Series(data.person).groupby(data.person).cumcount().to_numpy() + 1
     rapid = pd.Series(flags.rapid[flags.classified])
     return rapid.groupby(position[flags.classified]).agg(share="mean", n="size")
-
-
-def _rescore(fit: Fit, flags: Flags | None) -> pd.DataFrame:
-    with warnings.catch_warnings():  # the fit has given these warnings already
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.simplefilter("ignore", DataWarning)
-        return score(fit.data, fit.items, flags=flags)
 
 
 def _shift(without: pd.DataFrame, everything: pd.DataFrame, flags: Flags) -> pd.Series:

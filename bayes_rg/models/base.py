@@ -67,7 +67,7 @@ class Model:
             raise InputError("priors must map parameter names to distributions.")
         supports, checked = self.prior_supports(), {}
         for given, prior in (self.priors or {}).items():
-            name = choose(f"prior of the {self.curve} curve:", given, supports)
+            name = choose(f"prior of this {self.curve} model:", given, supports)
             checked[name] = as_prior(name, prior, supports[name])
         object.__setattr__(self, "priors", checked)
 
@@ -98,9 +98,12 @@ class Model:
         With `marginal`, ability is integrated out and the parameters are whitened, for speed.
         Without, it is ordinary PyMC with variables a, b, c and theta.
         """
+        return self.graph(prepare(self, data, flags, has_prior=True), marginal)
+
+    def graph(self, setup: "Setup", marginal: bool) -> "pm.Model":
+        """`build`, on data that are already prepared."""
         from bayes_rg.models import pymc_irt
 
-        setup = prepare(self, data, flags, has_prior=True)
         return pymc_irt.marginal(setup) if marginal else pymc_irt.explicit(setup)
 
 
@@ -163,12 +166,17 @@ def _fixed_lower(curve: str, data: Responses) -> Floats:
 
 def _default_priors(D: float, chance: Floats | None) -> dict[str, Prior]:
     """The same prior on the curves whatever D is, with c centred on chance."""
+    return {
+        "a": distributions.LogNormal(0.3 - float(np.log(D)), 0.6),
+        "b": distributions.Normal(0.0, 2.0),
+        "c": chance_prior(chance),
+    }
+
+
+def chance_prior(chance: Floats | None) -> Prior:
+    """A beta prior whose mean is each item's chance rate."""
     mean: float | Floats = UNKNOWN_CHANCE
     if chance is not None and len(chance):
         mean = float(chance[0]) if np.ptp(chance) == 0 else chance
     weight = np.maximum(C_PRIOR_WEIGHT, 2 / np.minimum(mean, 1 - mean))  # keeps the mode inside
-    return {
-        "a": distributions.LogNormal(0.3 - float(np.log(D)), 0.6),
-        "b": distributions.Normal(0.0, 2.0),
-        "c": distributions.Beta(weight * mean, weight * (1 - mean)),
-    }
+    return distributions.Beta(weight * mean, weight * (1 - mean))

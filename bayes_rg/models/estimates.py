@@ -1,7 +1,7 @@
 """Estimates from the fast path or from draws, and the tables made of them."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,15 +29,20 @@ class Estimates:
     """Results for the usable items and for all people.
 
     `items` holds columns such as a and a_sd; `remarks` replaces the status of some items.
+    The fields after `trace` are the mixture's.
     """
 
     items: dict[str, Floats]
-    abilities: tuple[Floats, Floats]
+    persons: pd.DataFrame
     loglik: float
     convergence: Convergence
     population_sd: float = 1.0
     remarks: dict[int, str] = field(default_factory=dict)
     trace: "xr.DataTree | None" = None
+    p_rapid: Floats | None = None
+    p_rapid_blind: Floats | None = None
+    population: pd.DataFrame | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
@@ -73,8 +78,8 @@ def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
     remarks = dict.fromkeys(np.flatnonzero(a < 0).tolist(), "negative slope")
     remarks |= dict.fromkeys(np.flatnonzero(lost).tolist(), "no finite estimate")
     theta, se = ability.eap(found.params, patterns)
-    verdict = Convergence(tuple(problems))
-    return Estimates(columns, (theta * sd, se * abs(sd)), found.loglik, verdict, abs(sd), remarks)
+    persons = person_table(setup.data, setup.rapid, setup.usable, (theta * sd, se * abs(sd)))
+    return Estimates(columns, persons, found.loglik, Convergence(tuple(problems)), abs(sd), remarks)
 
 
 def item_draws(setup: Setup, posterior: "xr.Dataset") -> Floats:
@@ -86,17 +91,37 @@ def item_draws(setup: Setup, posterior: "xr.Dataset") -> Floats:
     return to_params(a, b, c, setup.model.D).reshape(-1, a.shape[-1], 3)
 
 
-def thinned(n_draws: int) -> np.ndarray:
+def thinned(n_draws: int, most: int) -> np.ndarray:
     """Evenly spaced positions among the draws."""
-    return np.linspace(0, n_draws - 1, min(n_draws, SCORING_DRAWS)).astype(int)
+    return np.linspace(0, n_draws - 1, min(n_draws, most)).astype(int)
 
 
-def summarise_items(posterior: "xr.Dataset", names: tuple[str, ...]) -> dict[str, Floats]:
-    """Posterior means and SDs of variables by item."""
-    flat = {name: posterior[name].to_numpy().reshape(-1, posterior.sizes["item"]) for name in names}
-    shifted = {name: draws - draws[0] for name, draws in flat.items()}  # fixed values stay exact
-    means = {name: flat[name][0] + shifted[name].mean(axis=0) for name in names}
-    return means | {f"{name}_sd": shifted[name].std(axis=0, ddof=1) for name in names}
+def summarise_items(
+    centre: "xr.Dataset", names: tuple[str, ...], around: "xr.Dataset"
+) -> dict[str, Floats]:
+    """Variables by item: means over the draws in `centre`, and SDs over those in `around`."""
+    means, sds = {}, {}
+    for name in names:
+        draws, first = centre[name].to_numpy(), centre[name].to_numpy()[0, 0]
+        means[name] = first + (draws - first).mean(axis=(0, 1))  # fixed values stay exact
+        sds[f"{name}_sd"] = (around[name].to_numpy() - first).std(axis=(0, 1), ddof=1)
+    return means | sds
+
+
+def summarise_population(
+    centre: "xr.Dataset", around: "xr.Dataset", verdict: Convergence
+) -> pd.DataFrame:
+    """Every parameter that belongs to no item, family or person, with its 95% interval."""
+    rows = {}
+    for name, variable in around.items():
+        if variable.ndim <= 3 and not {"item", "family", "id"} & set(variable.dims):
+            draws = variable.to_numpy().reshape(np.prod(variable.shape[:2]), -1)
+            means = np.ravel(centre[name].to_numpy().mean(axis=(0, 1)))
+            labels = [f"[{k}]" for dim in variable.dims[2:] for k in variable[dim].to_numpy()]
+            for label, mean, own in zip(labels or [""], means, draws.T, strict=True):
+                rows[f"{name}{label}"] = (mean, own.std(), *np.quantile(own, [0.025, 0.975]))
+    table = pd.DataFrame(rows, ["estimate", "sd", "lower", "upper"]).T
+    return table.rename_axis("parameter").assign(converged=verdict.converged)
 
 
 def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estimates:
@@ -107,7 +132,7 @@ def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estim
         theta = posterior["theta"].to_numpy()
         mean, se = theta.mean(axis=(0, 1)), theta.std(axis=(0, 1), ddof=1)
     else:
-        mean, se = ability.eap_over_draws(draws[thinned(len(draws))], patterns)
+        mean, se = ability.eap_over_draws(draws[thinned(len(draws), SCORING_DRAWS)], patterns)
     sd = 1.0
     if setup.model.unit_slope:
         slope = posterior["a"].mean("item")
@@ -115,10 +140,11 @@ def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estim
         scaled = {name: posterior[name] * slope for name in ("b", "theta") if name in posterior}
         posterior = posterior.assign(scaled).assign(a=posterior["a"] * 0 + 1, population_sd=slope)
         trace["posterior"] = posterior
-    columns = summarise_items(posterior, ("a", "b", "c"))
+    columns = summarise_items(posterior, ("a", "b", "c"), posterior)
     params = to_params(columns["a"] * sd, columns["b"] / sd, columns["c"], setup.model.D)
     loglik, _ = loglik_and_counts(params, grid(params, patterns.longest), patterns.chunks)
-    return Estimates(columns, (mean * sd, se * sd), loglik, verdict, sd, trace=trace)
+    persons = person_table(setup.data, setup.rapid, setup.usable, (mean * sd, se * sd))
+    return Estimates(columns, persons, loglik, verdict, sd, trace=trace)
 
 
 def item_table(setup: Setup, found: Estimates) -> pd.DataFrame:
@@ -141,9 +167,3 @@ def item_table(setup: Setup, found: Estimates) -> pd.DataFrame:
         "converged": found.convergence.converged,
     }
     return pd.DataFrame(table, data.item_ids)
-
-
-def people_table(setup: Setup, found: Estimates) -> pd.DataFrame:
-    """Every person."""
-    table = person_table(setup.data, setup.rapid, setup.usable, found.abilities)
-    return table.assign(converged=found.convergence.converged)

@@ -3,6 +3,7 @@
 import secrets
 import warnings
 from dataclasses import asdict, fields
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from bayes_rg.data.responses import Responses
@@ -11,6 +12,7 @@ from bayes_rg.guessing.flags import Flags
 from bayes_rg.models import estimates
 from bayes_rg.models.base import Model, Setup, prepare
 from bayes_rg.models.effort_moderated import guess_loglik
+from bayes_rg.models.mixture import Mixture
 from bayes_rg.models.sampling import Sampler, sample
 from bayes_rg.progress import progress_bar
 from bayes_rg.results.fit import Fit
@@ -66,32 +68,45 @@ def fit(
     else:
         setup = _setup_of(model, data, flags, method)
     label = f"{setup.model.name} ({setup.model.curve})"
-    settings = _settings(setup, method) | {"built_by_hand": not isinstance(model, Model)}
+    family = _family(setup.model)
     if method == "mcmc":
         with progress_bar(f"{label}: preparing", progress):
-            from bayes_rg.models import pymc_irt
-
-            graph = pymc_irt.marginal(setup) if isinstance(model, Model) else model
-        found = estimates.summarise(setup, *sample(graph, options, seed, label, progress))
-        settings |= {"seed": int(seed), "sampler": asdict(options)}
+            graph = model.graph(setup, marginal=True) if isinstance(model, Model) else model
+        draws = sample(graph, options, seed, label, progress)
+        with progress_bar(f"{label}: scoring", progress):
+            found = family.summarise(setup, *draws)
     else:
         with progress_bar(f"{label}: optimising", progress):
-            found = estimates.optimise(setup, method, standard_errors)
+            found = family.optimise(setup, method, standard_errors)
+    settings = _settings(setup, method, found) | {"built_by_hand": not isinstance(model, Model)}
+    if method == "mcmc":
+        settings |= {"seed": int(seed), "sampler": asdict(options)}
     result = Fit(
         data=data,
         items=estimates.item_table(setup, found),
-        persons=estimates.people_table(setup, found),
-        p_rapid=setup.rapid.astype(float),
+        persons=found.persons.assign(converged=found.convergence.converged),
+        p_rapid=setup.rapid.astype(float) if found.p_rapid is None else found.p_rapid,
         trace=found.trace,
         loglik=float(found.loglik + guess_loglik(data, setup.rapid & setup.usable[data.item])),
         convergence=found.convergence,
         settings=settings,
+        population=found.population,
+        p_rapid_blind=found.p_rapid_blind,
     )
     if (setup.item_status != "ok").any() or found.remarks:
         warnings.warn(f"{result.name}: {' '.join(result.notes)}", DataWarning, stacklevel=2)
     if not result.converged:
         warnings.warn(f"{result.name} {result.convergence}", ConvergenceWarning, stacklevel=2)
     return result
+
+
+def _family(model: Model) -> ModuleType:
+    """The module that has this model's `optimise` and `summarise`."""
+    if isinstance(model, Mixture):
+        from bayes_rg.models import mixture_estimates
+
+        return mixture_estimates
+    return estimates
 
 
 def _setup_of(graph: object, data: Responses, flags: Flags | None, method: str) -> Setup:
@@ -110,11 +125,12 @@ def _setup_of(graph: object, data: Responses, flags: Flags | None, method: str) 
     return setup
 
 
-def _settings(setup: Setup, method: str) -> dict[str, Any]:
-    settings: dict[str, Any] = {"spec": setup.model.to_dict(), "method": method}
+def _settings(setup: Setup, method: str, found: estimates.Estimates) -> dict[str, Any]:
+    settings: dict[str, Any] = {"spec": setup.model.to_dict(), "method": method, **found.settings}
     if method != "ml":
         names = "abc" if setup.structure.free_lower.any() else "ab"
-        settings["priors"] = {name: getattr(setup.prior, name).to_dict() for name in names}
+        curves = {name: getattr(setup.prior, name).to_dict() for name in names}
+        settings["priors"] = curves | settings.get("priors", {})
     if setup.flags is not None:
         settings["flags"] = dict(setup.flags.settings)
     return settings

@@ -49,7 +49,7 @@ def runtime(name: str, value: Any) -> Any:
 @cache
 def _source_version() -> int:
     """PyTensor's cache does not see a kernel's source, so its key must."""
-    files = [Path(__file__), *sorted(Path(core.__file__).parent.glob("*.py"))]
+    files = [Path(__file__), *sorted(Path(core.__file__).parent.rglob("*.py"))]
     return int(hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12], 16)
 
 

@@ -10,7 +10,8 @@ import pytensor.tensor as pt
 from bayes_rg.core.calibration import calibrate, covariance
 from bayes_rg.core.compiled import Floats
 from bayes_rg.core.marginal import loglik_and_gradient_joined
-from bayes_rg.core.priors import Prior
+from bayes_rg.core.patterns import Patterns
+from bayes_rg.core.priors import POSITIVE, UNIT, Prior
 from bayes_rg.core.quadrature import grid
 from bayes_rg.core.sampling_scale import from_coordinates, whitening
 from bayes_rg.core.threads import one_blas_thread
@@ -42,19 +43,24 @@ def explicit(setup: Setup) -> pm.Model:
 
 def marginal(setup: Setup) -> pm.Model:
     """The same posterior for a, b and c, with ability integrated out, whitened at the mode."""
-    structure, patterns = setup.structure, setup.patterns
-    with one_blas_thread():
-        mode = calibrate(patterns, structure, setup.prior)
-    cov = covariance(mode, patterns, structure, setup.prior)
-    centre, root = whitening(
-        mode.params, 1e-3 * np.eye(structure.size) if cov is None else cov, structure
-    )
-    nodes = grid(mode.params * [GRID_MARGIN, GRID_MARGIN, 1.0], patterns.longest)
+    patterns = setup.patterns
+    mode, centre, root = item_mode(setup, patterns)
+    nodes = grid(mode * [GRID_MARGIN, GRID_MARGIN, 1.0], patterns.longest)
     chunks = runtime("chunks", patterns.chunks.joined())
     with new_model(setup) as model:
         params = items_from(whitened(centre, root), setup)
         pm.Potential("resp", MarginalLikelihood()(params, nodes, chunks)[0])
     return model
+
+
+def item_mode(setup: Setup, patterns: Patterns) -> tuple[Floats, Floats, Floats]:
+    """The items' posterior mode as params and as coordinates, and a root of their covariance."""
+    structure = setup.structure
+    with one_blas_thread():
+        mode = calibrate(patterns, structure, setup.prior)
+    cov = covariance(mode, patterns, structure, setup.prior)
+    cov = 1e-3 * np.eye(structure.size) if cov is None else cov
+    return mode.params, *whitening(mode.params, cov, structure)
 
 
 def new_model(setup: Setup) -> pm.Model:
@@ -79,6 +85,17 @@ def variable(name: str, prior: Prior, **options: Any) -> Any:
 def log_prior(prior: Prior, value: Any) -> Any:
     """The summed PyMC log density of `value`."""
     return pm.logp(getattr(pm, type(prior).__name__).dist(**asdict(prior)), value).sum()
+
+
+def constrained(name: str, prior: Prior, free: Any, dims: str | None = None) -> Any:
+    """Add a parameter and its prior, as functions of unconstrained coordinates."""
+    value, log_jacobian = free, 0.0
+    if prior.support == POSITIVE:
+        value, log_jacobian = pt.exp(free), free.sum()
+    elif prior.support == UNIT:
+        value, log_jacobian = pt.sigmoid(free), -(pt.softplus(free) + pt.softplus(-free)).sum()
+    pm.Potential(f"{name}_prior", log_prior(prior, value) + log_jacobian)
+    return pm.Deterministic(name, value, dims=dims)
 
 
 def explicit_items(setup: Setup) -> tuple[Any, Any, Any]:

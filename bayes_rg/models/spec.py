@@ -9,8 +9,9 @@ from bayes_rg.files import FilePath
 from bayes_rg.models.base import Model
 from bayes_rg.models.effort_moderated import EffortModerated
 from bayes_rg.models.irt import IRT
+from bayes_rg.models.mixture import Mixture
 
-MODELS: dict[str, type[Model]] = {model.name: model for model in (IRT, EffortModerated)}
+MODELS: dict[str, type[Model]] = {model.name: model for model in (IRT, EffortModerated, Mixture)}
 ALIASES = {"em-irt": EffortModerated.name}
 
 

@@ -8,6 +8,8 @@ from bayes_rg.errors import count
 from bayes_rg.guessing.flags import Flags
 
 LOW_EFFORT = 0.9
+# With more of its guesses than this near the bound, the bound shapes the mixture's result.
+CROWDED = 0.1
 
 
 class Finding(NamedTuple):
@@ -46,7 +48,7 @@ def list_findings(effects: Effects) -> list[Finding]:
         found += _guessing(effects.flags)
         if effects.flags.rapid.any():
             found += [*_scores(effects), *_items(effects), *_sensitivity(effects)]
-        found += map(Finding, effects.flags.notes)
+        found += [*_mixture(effects), *map(Finding, effects.flags.notes)]
     notes = dict.fromkeys(note for fit in effects.fits.values() for note in fit.notes)
     found += [Finding(f"Check {note}", True) for note in notes]
     found += map(Finding, effects.data.notes)
@@ -101,6 +103,48 @@ def _items(effects: Effects) -> Iterator[Finding]:
             f"and discrimination by {items['a_shift'].mean():+.2f} on average. Difficulty moves "
             f"most for item '{name}', from {items.at[name, 'b_all']:.2f} to "
             f"{items.at[name, 'b']:.2f}."
+        )
+
+
+def _mixture(effects: Effects) -> Iterator[Finding]:
+    comparison = effects.comparison
+    if comparison is None:
+        return
+    population = effects.fits["mixture"].population
+    assert population is not None
+    latent, chosen = comparison.summary.iloc[0], comparison.summary.iloc[1]
+    if not latent["share_flagged"]:
+        yield Finding("The mixture model, which needs no threshold, classes no answer as a guess.")
+        return
+    validity = comparison.validity
+    yield Finding(
+        f"The mixture model, which needs no threshold, classes {latent['share_flagged']:.1%} of "
+        f"answers as rapid guesses, judged here without their own scores. {validity}",
+        validity.verdict in ("above chance", "below chance"),
+    )
+    yield Finding(
+        f"As the mixture sees it, the flags miss {chosen['under']:.0%} of the guesses, and take in "
+        f"{100 * chosen['over']:.0f} real attempts for every 100 guesses (kappa "
+        f"{chosen['kappa']:.2f})."
+    )
+    link = population.loc["corr_ability_propensity"]
+    if link["lower"] < 0 < link["upper"]:
+        meaning = "That agrees with the effort-moderated model, which takes them to be unrelated."
+    else:
+        less, high = ("less", "high") if link["estimate"] < 0 else ("more", "low")
+        meaning = (
+            f"People who guess are {less} able, so their effort-moderated scores tend to be too "
+            f"{high}. For comparing groups, prefer the mixture's."
+        )
+    yield Finding(
+        f"Ability and the propensity to guess correlate {link['estimate']:+.2f} (95% interval "
+        f"{link['lower']:+.2f} to {link['upper']:+.2f}). {meaning}"
+    )
+    if comparison.near_bound > CROWDED:
+        yield Finding(
+            f"{comparison.near_bound:.0%} of the mixture's guesses are close to the longest time "
+            "that it allows one, so guessing shades into solving and its share depends on that "
+            "bound."
         )
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from bayes_rg import plots
 from bayes_rg.diagnostics.effects import Effects
-from bayes_rg.report import histograms, plots
+from bayes_rg.report import histograms
 from bayes_rg.report.findings import list_findings
 
 

@@ -16,6 +16,9 @@ from bayes_rg.results.convergence import Convergence
 if TYPE_CHECKING:
     import xarray as xr
 
+# A mixture classes a response as rapid if its p_rapid is above this.
+LIKELY = 0.5
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Frozen):
@@ -33,9 +36,14 @@ class Fit(Frozen):
     trace
         The draws as an ArviZ DataTree; None for ML and MAP.
     loglik
-        The marginal log-likelihood of the answers, at the estimates in `items`.
+        The marginal log-likelihood of the answers, at the estimates in `items`. A mixture's
+        covers the log times too, so it cannot be compared with the other models'.
     settings
         The model, its priors and the options of the fit.
+    population
+        For a mixture, the parameters of no one item or person: estimate, sd and 95% interval.
+    p_rapid_blind
+        For a mixture, `p_rapid` judged without the row's own score.
     """
 
     data: Responses
@@ -46,6 +54,8 @@ class Fit(Frozen):
     loglik: float
     convergence: Convergence
     settings: Mapping[str, Any]
+    population: pd.DataFrame | None = None
+    p_rapid_blind: Floats | None = None
 
     @property
     def converged(self) -> bool:
@@ -54,7 +64,8 @@ class Fit(Frozen):
     @property
     def responses(self) -> pd.DataFrame:
         """The data's rows, with p_rapid and converged."""
-        return self.data.to_frame().assign(p_rapid=self.p_rapid, converged=self.converged)
+        blind = {} if self.p_rapid_blind is None else {"p_rapid_blind": self.p_rapid_blind}
+        return self.data.to_frame().assign(p_rapid=self.p_rapid, **blind, converged=self.converged)
 
     @property
     def name(self) -> str:

@@ -34,8 +34,13 @@ def save(fit: Fit, path: FilePath) -> None:
     tree[f"{KEY}/data"] = xr.Dataset(
         {name: (DATA_DIMS[name], np.asarray(v)) for name, v in fields.items() if v is not None}
     )
-    tree[f"{KEY}/responses"] = xr.Dataset({"p_rapid": ("row", fit.p_rapid)})
+    by_row = {"p_rapid": fit.p_rapid, "p_rapid_blind": fit.p_rapid_blind}
+    tree[f"{KEY}/responses"] = xr.Dataset(
+        {k: ("row", v) for k, v in by_row.items() if v is not None}
+    )
     tables = {"items": fit.items, "persons": fit.persons}
+    if fit.population is not None:
+        tables["population"] = fit.population.reset_index()
     for name, table in tables.items():
         tree[f"{KEY}/{name}"] = xr.Dataset({k: ("row", v.to_numpy()) for k, v in table.items()})
     header = {
@@ -81,7 +86,7 @@ def _restore(tree: xr.DataTree, header: dict[str, Any]) -> Fit:
     person_ids = pd.Index(fields.pop("person_ids"), name="id")
     item_ids = pd.Index(fields.pop("item_ids"), name="item")
 
-    def table(name: str, index: pd.Index) -> pd.DataFrame:
+    def table(name: str, index: pd.Index | None = None) -> pd.DataFrame:
         group = stored[name].data_vars
         return pd.DataFrame({k: _values(group[k]) for k in header["columns"][name]}, index)
 
@@ -92,9 +97,10 @@ def _restore(tree: xr.DataTree, header: dict[str, Any]) -> Fit:
         data=Responses(person_ids, item_ids, **fields),
         items=table("items", item_ids),
         persons=table("persons", person_ids),
-        p_rapid=_values(stored["responses"].data_vars["p_rapid"]),
         trace=trace if trace.children else None,
         loglik=header["loglik"],
         convergence=Convergence(**verdict),  # type: ignore[arg-type]
         settings=header["settings"],
+        population=table("population").set_index("parameter") if "population" in stored else None,
+        **{str(name): _values(values) for name, values in stored["responses"].data_vars.items()},
     )

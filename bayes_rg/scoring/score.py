@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.core import ability
-from bayes_rg.data.items import read_items
+from bayes_rg.data.items import ItemParameters, read_items
 from bayes_rg.data.responses import Responses, require_responses
 from bayes_rg.data.tables import Source
 from bayes_rg.errors import ConvergenceWarning, DataWarning, InputError, choose, listing
 from bayes_rg.guessing.flags import Flags, rapid_rows
+from bayes_rg.results.fit import Fit
+from bayes_rg.scoring.mixture import score_with_mixture
 from bayes_rg.scoring.persons import person_table
 
 # In population SDs.
@@ -19,7 +21,7 @@ DEFAULT_BOUNDS = (-4.0, 4.0)
 
 def score(
     data: Responses,
-    items: Source,
+    items: Source | Fit,
     estimator: str = "eap",
     *,
     flags: Flags | None = None,
@@ -31,7 +33,8 @@ def score(
     ----------
     items
         A table like `fit.items`, or its file: item, a, b, and optionally c (0) and D (1).
-        Items are matched by name.
+        Items are matched by name. A `Fit` stands for its items; a mixture's also weighs each
+        answer by its time, and returns the columns of its own `persons`.
     estimator
         "eap" or "map", under a normal population; "ml"; or Warm's "wml".
     flags
@@ -55,18 +58,18 @@ def score(
     """
     require_responses(data)
     estimator = choose("estimator", estimator, ability.ESTIMATORS)
-    rapid = rapid_rows(flags, data)
-    bank = read_items(items, data.item_ids)
-    patterns, sd = data.patterns(~rapid, bank.usable), bank.population_sd
-    if estimator == "eap":
-        if bounds is not None:
-            raise InputError("EAP has no bounds; they apply to 'ml', 'wml' and 'map'.")
-        (theta, se), at_bound = ability.eap(bank.params, patterns), None
+    if estimator == "eap" and bounds is not None:
+        raise InputError("EAP has no bounds; they apply to 'ml', 'wml' and 'map'.")
+    bank = read_items(items.items if isinstance(items, Fit) else items, data.item_ids)
+    if isinstance(items, Fit) and items.p_rapid_blind is not None:
+        if estimator != "eap" or flags is not None:
+            raise InputError(
+                "A mixture scores by EAP and finds the guesses itself. For another estimator or "
+                "your own flags, score on its item table."
+            )
+        table = score_with_mixture(data, items, bank)
     else:
-        limits = DEFAULT_BOUNDS if bounds is None else _in_sds(bounds, sd)
-        theta, se = ability.mode(bank.params, patterns, estimator, limits)
-        at_bound = np.isin(theta, limits)
-    table = person_table(data, rapid, bank.usable, (theta * sd, se * sd), at_bound)
+        table = _on_curves(data, bank, estimator, flags, bounds)
     if not bank.usable.all():
         aside = listing(data.item_ids[~bank.usable])
         message = f"Not scored, because the fit set them aside: item {aside}."
@@ -75,6 +78,24 @@ def score(
         message = "These item parameters come from a fit that did not converge."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return table if bank.converged is None else table.assign(converged=bank.converged)
+
+
+def _on_curves(
+    data: Responses,
+    bank: ItemParameters,
+    estimator: str,
+    flags: Flags | None,
+    bounds: tuple[float, float] | None,
+) -> pd.DataFrame:
+    rapid = rapid_rows(flags, data)
+    patterns, sd = data.patterns(~rapid, bank.usable), bank.population_sd
+    if estimator == "eap":
+        (theta, se), at_bound = ability.eap(bank.params, patterns), None
+    else:
+        limits = DEFAULT_BOUNDS if bounds is None else _in_sds(bounds, sd)
+        theta, se = ability.mode(bank.params, patterns, estimator, limits)
+        at_bound = np.isin(theta, limits)
+    return person_table(data, rapid, bank.usable, (theta * sd, se * sd), at_bound)
 
 
 def _in_sds(bounds: tuple[float, float], sd: float) -> tuple[float, float]:

@@ -1,0 +1,21 @@
+"""Scoring a fit's own people again under other flags."""
+
+import warnings
+
+import pandas as pd
+
+from bayes_rg.errors import ConvergenceWarning, DataWarning
+from bayes_rg.guessing.flags import Flags
+from bayes_rg.results.fit import Fit
+from bayes_rg.scoring.score import score
+
+# The thresholds that any classification is set beside.
+ALTERNATIVES = ("nt10", "nt15", "nt20", "nt30", "cump", "lognormal")
+
+
+def rescore(fit: Fit, flags: Flags | None) -> pd.DataFrame:
+    """EAP scores on the fit's item curves, without the flagged answers."""
+    with warnings.catch_warnings():  # the fit has given these warnings already
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", DataWarning)
+        return score(fit.data, fit.items, flags=flags)

@@ -1,0 +1,19 @@
+"""The figures, as functions that return a matplotlib Figure."""
+
+from bayes_rg.report.comparison_plots import (
+    plot_agreement,
+    plot_disagreement,
+    plot_score_effects,
+    plot_truth,
+)
+from bayes_rg.report.plots import plot_effort, plot_item_shifts, plot_score_shifts
+
+__all__ = [
+    "plot_agreement",
+    "plot_disagreement",
+    "plot_effort",
+    "plot_item_shifts",
+    "plot_score_effects",
+    "plot_score_shifts",
+    "plot_truth",
+]
