@@ -10,6 +10,7 @@ from bayes_rg.version import __version__ as __version__
 
 _HOMES = {
     "analysis": ("Analysis", "analyze"),
+    "cat_check": ("CatCheck", "check_cat"),
     "data.examples": ("example", "fetch_mars", "load_mars"),
     "data.reader": ("read",),
     "data.responses": ("Responses",),
@@ -23,12 +24,13 @@ _HOMES = {
     "models.fitting": ("fit",),
     "models.irt": ("IRT",),
     "models.mixture": ("Mixture",),
+    "models.random_difficulty": ("RandomDifficulty",),
     "models.spec": ("read_spec",),
     "results.fit": ("Fit",),
     "results.storage": ("load",),
     "scoring.score": ("score",),
 }
-_MODULES = ("plots", "priors")
+_MODULES = ("cat", "plots", "priors")
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted([*_HOME_OF, *_MODULES])
 

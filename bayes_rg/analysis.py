@@ -89,8 +89,8 @@ def analyze(
     """
     require_responses(data)
     model = IRT() if model is None else model
-    if not isinstance(model, Model):
-        raise InputError(f"model must be a model such as bayes_rg.IRT('2pl'), not {model!r}.")
+    if not isinstance(model, IRT | EffortModerated | Mixture):
+        raise InputError(f"analyze takes an IRT, EffortModerated or Mixture model, not {model!r}.")
     if threshold is not None and flags is not None:
         raise InputError("Give a threshold or flags, not both.")
     rapid_rows(flags, data)

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from argparse import ArgumentParser, _ActionsContainer
+from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
 from collections.abc import Sequence
 
 from bayes_rg.errors import InputError
@@ -81,6 +81,52 @@ def _fit_options(parser: ArgumentParser) -> _ActionsContainer:
     return group
 
 
+def _share(text: str) -> tuple[str, float]:
+    area, _, share = text.rpartition("=")
+    try:
+        return area, float(share if area else "")
+    except ValueError:
+        raise ArgumentTypeError(f"expected AREA=SHARE, such as algebra=0.4, not {text!r}") from None
+
+
+def _cat_options(parser: ArgumentParser) -> None:
+    parser.add_argument("items", help="an item table (item, a, b, c, b_se, ...) or a saved fit")
+    add = parser.add_argument_group("test").add_argument
+    add("--estimator", help="eap (default), map, ml or wml")
+    add("--selection", help="information (default), nearest or posterior")
+    add(
+        "--length",
+        type=int,
+        metavar="N",
+        help="the most items (default: 30, if nothing else stops)",
+    )
+    add("--min-length", type=int, metavar="N", help="the fewest items (default: 1)")
+    add("--se", type=float, help="stop at this standard error")
+    add("--cut", type=float, help="stop once the interval leaves out this ability")
+    add("--confidence", type=float, help="of that interval (default: 0.95)")
+    add("--start", type=float, help="the ability for the first item (default: 0)")
+    add(
+        "--bounds",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="(default: -4 4; not for eap)",
+    )
+    add("--randomesque", type=int, metavar="K", help="choose among the K best items")
+    add("--content", type=_share, nargs="+", metavar="AREA=SHARE", help="content targets")
+    add("--whole-testlets", action="store_true", help="give each testlet's items together")
+    add("--effort-moderated", action="store_true", help="leave rapid guesses out of the estimate")
+    add = parser.add_argument_group("simulation").add_argument
+    add("--tests", type=int, metavar="N", help="(default: 20000)")
+    add("--theta", type=float, nargs="+", help="true abilities (default: a normal population)")
+    add("--truth", metavar="FILE", help="the true items (default: drawn from the pool's errors)")
+    add("--rapid", type=float, metavar="P", help="the probability that an answer is a rapid guess")
+    add("--chance", type=float, help="the rate of right guesses")
+    add("--distribution", help="of true difficulties: flexible (default), skew-normal or normal")
+    add("--seed", type=int, metavar="N", help="(default: 0)")
+    add("--cores", type=int, metavar="N", help="(default: all)")
+
+
 def build_parser() -> ArgumentParser:
     """The parser of every command."""
     parser = ArgumentParser(
@@ -106,7 +152,8 @@ def build_parser() -> ArgumentParser:
             "--quick", action="store_true", help="thresholds and the fast path only, in seconds"
         )
     _fit_options(fit).add_argument(
-        "--model", help="irt (default, without flag options), effort-moderated or mixture"
+        "--model",
+        help="irt (default, without flag options), effort-moderated, mixture or random-difficulty",
     )
     score.add_argument(
         "--items", required=True, metavar="FILE", help="an item table or a saved fit"
@@ -119,6 +166,7 @@ def build_parser() -> ArgumentParser:
         metavar=("LOW", "HIGH"),
         help="(default: -4 4; not for eap)",
     )
+    _cat_options(command("cat", "Simulate adaptive tests on a pool, with and without correction."))
     return parser
 
 

@@ -10,7 +10,7 @@ import bayes_rg as brg
 from bayes_rg.data.responses import Responses
 from bayes_rg.data.tables import open_table
 from bayes_rg.errors import InputError, count
-from bayes_rg.files import staged
+from bayes_rg.files import require_writable
 from bayes_rg.guessing.flags import Flags
 from bayes_rg.models.base import Model
 from bayes_rg.models.spec import make_model
@@ -34,7 +34,8 @@ READ = (
 )
 THRESHOLD = ("threshold", "seconds", "cap", "fallback")
 FIT = ("method", "seed", "chains", "draws", "tune", "cores", "retries", "target_accept")
-INPUT_FILES = ("file", "items", "seconds", "chance", "time_limit")
+INPUT_FILES = ("file", "items", "seconds", "chance", "time_limit", "truth")
+CAT_TABLES = ("summary.csv", "by_ability.csv", "persons.csv", "exposure.csv", "corrected_items.csv")
 TABLES = ("items.csv", "persons.csv", "responses.csv")
 
 
@@ -64,14 +65,14 @@ def fit(options: Options) -> None:
     model, flags = _model(options), _flags(data, options)
     result = brg.fit(model, data, flags=flags, **_pick(options, FIT))
     print(result)
-    _write(options, {**_tables(result), f"{model.name}.nc": result})
+    extra = {} if result.population is None else {"population.csv": result.population}
+    _write(options, {**_tables(result), **extra, f"{model.name}.nc": result})
 
 
 def score(options: Options) -> None:
     """bayes-rg score."""
     data = _read(options, ["persons.csv"])
-    source, flags = options["items"], _flags(data, options)
-    items = brg.load(source) if source.lower().endswith(".nc") else source
+    items, flags = _items(options["items"]), _flags(data, options)
     with progress_bar("scoring"):
         persons = brg.score(data, items, flags=flags, **_pick(options, ["estimator", "bounds"]))
     if "propensity" not in persons:
@@ -83,25 +84,44 @@ def score(options: Options) -> None:
     _write(options, {"persons.csv": persons if flags is None else persons.join(flags.persons)})
 
 
+def cat(options: Options) -> None:
+    """bayes-rg cat."""
+    _check_output(options, CAT_TABLES)
+    given = {name: value for name, value in options.items() if name not in ("items", "out")}
+    if "content" in given:
+        given["content"] = dict(given["content"])
+    if "truth" in given:
+        given["truth"] = _items(given["truth"])
+    result = brg.check_cat(_items(options["items"]), **given)
+    print(f"{result.pool}\n")
+    _report(result, options)
+
+
+def _items(source: str) -> Fit | str:
+    return brg.load(source) if source.lower().endswith(".nc") else source
+
+
 def _pick(options: Options, names: Iterable[str]) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options}
 
 
-def _read(options: Options, outputs: Iterable[str]) -> Responses:
-    """Read the data, and fail now if the results could not be written later."""
+def _check_output(options: Options, outputs: Iterable[str]) -> None:
+    """Fail now if the results could not be written later."""
     out = Path(options["out"]).expanduser()
     inputs = {Path(v).resolve() for v in _pick(options, INPUT_FILES).values() if isinstance(v, str)}
     for name in outputs:
         if (out / name).resolve() in inputs:
             raise InputError(f"The results would overwrite the input {out / name}. Change --out.")
+    require_writable(out)
+
+
+def _read(options: Options, outputs: Iterable[str]) -> Responses:
+    _check_output(options, outputs)
     with progress_bar("reading"):
         data = brg.read(options["file"], **_pick(options, READ))
     if "rt" in options:
         data.need_times(f"--rt {options['rt']}")
-    if out.exists() and not out.is_dir():
-        raise InputError(f"--out must be a folder, but {out} is a file.")
-    with staged(out):
-        print(data, flush=True)
+    print(data, flush=True)
     return data
 
 
@@ -131,7 +151,12 @@ def _analyze(data: Responses, options: Options) -> None:
     result = brg.analyze(
         data, _model(options), flags=_flags(data, options), **_pick(options, [*FIT, "quick"])
     )
-    print(f"\n{result}\n")
+    print()
+    _report(result, options)
+
+
+def _report(result: Any, options: Options) -> None:
+    print(f"{result}\n")
     with progress_bar("writing"):
         written = result.save(options["out"])
     _announce(written)

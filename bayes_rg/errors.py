@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from math import isfinite
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -56,3 +57,11 @@ def require_whole(name: str, value: object, least: int) -> None:
     """Raise unless `value` is a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def require_number(name: str, value: object, above: float | None = None) -> None:
+    """Raise unless `value` is a finite number, and greater than any `above`."""
+    finite = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
+    if not finite or (above is not None and value <= above):  # type: ignore[operator]
+        kind = "a finite number" if above is None else f"a number above {above:g}"
+        raise InputError(f"{name} must be {kind}, not {value!r}.")

@@ -1,5 +1,6 @@
 """Writing output so that a failed run leaves earlier output whole."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -9,6 +10,15 @@ from tempfile import TemporaryDirectory
 from bayes_rg.errors import InputError
 
 type FilePath = str | PathLike[str]
+
+
+def require_writable(folder: Path) -> None:
+    """Raise unless `folder` is one that can be written to, or can be made."""
+    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"--out must be a folder, but {nearest} is a file.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"There is no permission to write in {nearest}.")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The figures, as functions that return a matplotlib Figure."""
 
+from bayes_rg.report.cat_plots import plot_cat_accuracy, plot_cat_precision, plot_exposure
 from bayes_rg.report.comparison_plots import (
     plot_agreement,
     plot_disagreement,
@@ -10,8 +11,11 @@ from bayes_rg.report.plots import plot_effort, plot_item_shifts, plot_score_shif
 
 __all__ = [
     "plot_agreement",
+    "plot_cat_accuracy",
+    "plot_cat_precision",
     "plot_disagreement",
     "plot_effort",
+    "plot_exposure",
     "plot_item_shifts",
     "plot_score_effects",
     "plot_score_shifts",

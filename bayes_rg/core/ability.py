@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayes_rg.core.compiled import Floats, Ints, kernel
+from bayes_rg.core.compiled import Floats, Ints, inlined, kernel
 from bayes_rg.core.curves import ability_table, ability_terms, curve
 from bayes_rg.core.marginal import sweep
 from bayes_rg.core.patterns import Patterns
@@ -12,6 +12,8 @@ from bayes_rg.core.quadrature import REACH, grid
 
 ESTIMATORS = ("eap", "map", "ml", "wml")
 FARTHEST_REACH = 24.0
+# The range of ML, WML and MAP, in population SDs.
+DEFAULT_BOUNDS = (-4.0, 4.0)
 
 
 def posterior_moments(params: Floats, nodes: Floats, patterns: Patterns) -> tuple[Floats, Floats]:
@@ -49,11 +51,14 @@ def mode(
 
     A 3PL likelihood can have several peaks, so a scan brackets each and the highest is taken.
     """
-    step = min(0.25, 0.6 / np.abs(params[:, 0]).max(initial=1.0))
-    size = min(math.ceil((bounds[1] - bounds[0]) / step) + 1, 2000)
-    precision = 1.0 if estimator == "map" else 0.0
-    nodes = np.linspace(*bounds, size)
+    precision, nodes = float(estimator == "map"), scan_nodes(params, bounds)
     return _modes(params, nodes, patterns.starts, patterns.codes, precision, estimator == "wml")
+
+
+def scan_nodes(params: Floats, bounds: tuple[float, float]) -> Floats:
+    """Nodes close enough that no two peaks of a likelihood fall between neighbours."""
+    step = min(0.25, 0.6 / np.abs(params[:, 0]).max(initial=1.0))
+    return np.linspace(*bounds, min(math.ceil((bounds[1] - bounds[0]) / step) + 1, 2000))
 
 
 @kernel
@@ -108,53 +113,85 @@ def _height(params: Floats, codes: Ints, theta: float, precision: float) -> floa
     return total
 
 
+@inlined
+def start_scan(sums: Floats, nodes: Floats, precision: float) -> None:
+    """Reset (3, Q) sums of the score, the information and Warm's term to the prior's."""
+    for q in range(len(nodes)):
+        sums[0, q], sums[1, q], sums[2, q] = -precision * nodes[q], precision, 0.0
+
+
+@inlined
+def add_to_scan(sums: Floats, table: Floats, code: int, weighted: bool) -> None:
+    """Add one response, from an `ability_table`."""
+    j, answer = np.uint64(code >> 1), np.uint64(code & 1)
+    for q in range(sums.shape[1]):
+        sums[0, q] += table[j, answer, q]
+    if weighted:
+        for q in range(sums.shape[1]):
+            sums[1, q] += table[j, 2, q]
+            sums[2, q] += table[j, 3, q]
+
+
+@kernel
+def highest_peak(
+    params: Floats, codes: Ints, nodes: Floats, sums: Floats, precision: float, weighted: bool
+) -> tuple[float, float]:
+    """The estimate and its standard error, from the scan of these responses."""
+    size, best, information, found = len(nodes), np.nan, np.nan, 0
+    height = weight = warm = 0.0  # weight is the log of Warm's, from the first node
+    score = 1.0
+    for q in range(size + 1):  # the gap before node q; the outer two stand for the bounds
+        last_score, last_warm, score = score, warm, -1.0
+        if q < size:
+            warm = 0.5 * sums[2, q] / sums[1, q] if weighted else 0.0
+            score = sums[0, q] + warm
+        if last_score > 0 >= score:
+            theta, own = nodes[min(q, size - 1)], weight
+            if 0 < q < size:
+                bracket = (nodes[q - 1], nodes[q], last_score, score)
+                theta, total = _root(params, codes, bracket, precision, weighted)
+                own += last_warm * (theta - nodes[q - 1])
+            else:
+                total = _equation(params, codes, theta, precision, weighted)[1]
+            found += 1
+            if found == 2:  # a lone peak needs no height
+                height += _height(params, codes, best, precision)
+            if found > 1:
+                own += _height(params, codes, theta, precision)
+            if found == 1 or own > height:
+                best, information, height = theta, total, own
+        if q > 0:
+            weight += 0.5 * (last_warm + warm) * (nodes[1] - nodes[0])
+    return best, 1.0 / math.sqrt(information)
+
+
 @kernel
 def _modes(
     params: Floats, nodes: Floats, starts: Ints, codes: Ints, precision: float, weighted: bool
 ) -> tuple[Floats, Floats]:
-    table, size = ability_table(params, nodes), len(nodes)
+    table, sums = ability_table(params, nodes), np.empty((3, len(nodes)))
     estimate, error = np.full(len(starts) - 1, np.nan), np.full(len(starts) - 1, np.nan)
-    score, information, warm = np.empty(size), np.empty(size), np.empty(size)
-    peaks = np.empty((size + 1, 3))  # ability, information, log of Warm's weight
     for i in range(len(estimate)):
         own = codes[starts[i] : starts[i + 1]]
-        if len(own) == 0 and precision == 0:
-            continue
-        for q in range(size):
-            score[q], information[q], warm[q] = -precision * nodes[q], precision, 0.0
-        for code in own:
-            j, answer = np.uint64(code >> 1), np.uint64(code & 1)
-            for q in range(size):
-                score[q] += table[j, answer, q]
-            if weighted:
-                for q in range(size):
-                    information[q] += table[j, 2, q]
-                    warm[q] += table[j, 3, q]
-        if weighted:
-            for q in range(size):
-                warm[q] *= 0.5 / information[q]
-                score[q] += warm[q]
-        found, weight = 0, 0.0
-        for q in range(size + 1):  # the gap before node q; the outer two stand for the bounds
-            if 1 < q <= size:
-                weight += 0.5 * (warm[q - 2] + warm[q - 1]) * (nodes[1] - nodes[0])
-            if (q > 0 and score[q - 1] <= 0) or (q < size and score[q] > 0):
-                continue
-            if 0 < q < size:
-                bracket = (nodes[q - 1], nodes[q], score[q - 1], score[q])
-                theta, total = _root(params, own, bracket, precision, weighted)
-                peaks[found, 2] = weight + warm[q - 1] * (theta - nodes[q - 1])
-            else:
-                theta = nodes[min(q, size - 1)]
-                total = _equation(params, own, theta, precision, weighted)[1]
-                peaks[found, 2] = weight
-            peaks[found, 0], peaks[found, 1] = theta, total
-            found += 1
-        best = 0
-        if found > 1:
-            for k in range(found):
-                peaks[k, 2] += _height(params, own, peaks[k, 0], precision)
-                if peaks[k, 2] > peaks[best, 2]:
-                    best = k
-        estimate[i], error[i] = peaks[best, 0], 1.0 / math.sqrt(peaks[best, 1])
+        if len(own) > 0 or precision > 0:
+            start_scan(sums, nodes, precision)
+            for code in own:
+                add_to_scan(sums, table, code, weighted)
+            estimate[i], error[i] = highest_peak(params, own, nodes, sums, precision, weighted)
     return estimate, error
+
+
+@inlined
+def add_to_posterior(
+    posterior: Floats, nodes: Floats, table: Floats, code: int, total: float
+) -> tuple[float, float, float]:
+    """Multiply in one response from a `response_table`. Returns the new total, mean and SD."""
+    scale, total, first, second = 1.0 / total, 0.0, 0.0, 0.0
+    for q in range(len(nodes)):
+        mass = posterior[q] * scale * table[code, q] + 1e-250  # subnormal numbers are slow
+        posterior[q] = mass
+        total += mass
+        first += mass * nodes[q]
+        second += mass * nodes[q] * nodes[q]
+    mean = first / total
+    return total, mean, math.sqrt(max(second / total - mean * mean, 0.0))

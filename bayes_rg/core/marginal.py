@@ -62,7 +62,22 @@ def sweep(
     starts, links, parent, last = chunks
     n_nodes, n_codes = len(nodes), 2 * len(params)
     table = _chunk_table(params, nodes, parent, last)
-    weights = normal_weights(nodes)
+    loglik, means, counts = sweep_table(table, nodes, starts, links, functions, count)
+    for k in range(len(counts) - 1, n_codes - 1, -1):
+        earlier, code = parent[k], last[k]
+        for q in range(n_nodes):
+            counts[earlier, q] += counts[k, q]
+        for q in range(n_nodes):
+            counts[code, q] += counts[k, q]
+    return loglik, means, counts[:n_codes]
+
+
+@kernel
+def sweep_table(
+    table: Floats, nodes: Floats, starts: Ints, links: Ints, functions: Floats, count: bool
+) -> tuple[Floats, Floats, Floats]:
+    """`sweep`, given each chunk's likelihood at the nodes. Its counts are by chunk."""
+    n_nodes, weights = len(nodes), normal_weights(nodes)
     logs, have_logs = np.empty_like(table), False
     counts = np.zeros((len(table) if count else 0, n_nodes))
     loglik = np.empty(len(starts) - 1)
@@ -104,13 +119,7 @@ def sweep(
                 k0 = links[link]
                 for q in range(n_nodes):
                     counts[k0, q] += joint[q] * scale
-    for k in range(len(counts) - 1, n_codes - 1, -1):
-        earlier, code = parent[k], last[k]
-        for q in range(n_nodes):
-            counts[earlier, q] += counts[k, q]
-        for q in range(n_nodes):
-            counts[code, q] += counts[k, q]
-    return loglik, means, counts[:n_codes]
+    return loglik, means, counts
 
 
 @kernel

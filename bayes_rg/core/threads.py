@@ -1,4 +1,4 @@
-"""Keeping BLAS out of the way of small matrices and of parallel chains."""
+"""Counting cores, and keeping BLAS out of the way of small matrices and parallel chains."""
 
 from contextlib import AbstractContextManager
 from functools import cache
@@ -16,3 +16,10 @@ def _controller() -> ThreadpoolController:
 def one_blas_thread() -> AbstractContextManager[object]:
     """Limit BLAS to one thread within a `with` block."""
     return _controller().limit(limits=1, user_api="blas")
+
+
+def all_cores() -> int:
+    """The cores that this process may use."""
+    import joblib
+
+    return joblib.cpu_count()

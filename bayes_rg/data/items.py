@@ -17,7 +17,10 @@ OTHER_NAMES_OF_C = ("g", "guess", "guessing", "gamma")
 
 @dataclass(frozen=True)
 class ItemParameters:
-    """Checked parameters. `params` covers the `usable` items, in a standard normal population."""
+    """Checked parameters. `params` covers the `usable` items, in a standard normal population.
+
+    `table` holds the source's row for each of `item_ids`.
+    """
 
     item_ids: pd.Index
     usable: Bools
@@ -25,6 +28,7 @@ class ItemParameters:
     population_sd: float
     converged: bool | None
     stated: Floats
+    table: Table
 
     def to_frame(self) -> pd.DataFrame:
         """a, b, c and D of the usable items, as the table stated them."""
@@ -38,7 +42,7 @@ def read_items(source: Source, item_ids: pd.Index | None = None) -> ItemParamete
     table = open_table(source, ["item", "a", "b"], "the item table")
     if item_ids is None:
         item_ids = table.labels("item")[1].rename("item")
-    table = replace(table, frame=table.frame.iloc[match_items(table, item_ids)])
+    table = replace(table, frame=table.frame.iloc[match_items(table, item_ids)], key="item")
     _reject_ambiguous(table)
 
     def numbers(name: str, default: float) -> Floats:
@@ -67,7 +71,7 @@ def read_items(source: Source, item_ids: pd.Index | None = None) -> ItemParamete
         None if table.find("converged") is None else not (numbers("converged", 1) == 0).any()
     )
     stated = np.column_stack([a, b, c, D])[usable]
-    return ItemParameters(item_ids, usable, params, common_sd, converged, stated)
+    return ItemParameters(item_ids, usable, params, common_sd, converged, stated, table)
 
 
 def _named_by_index(frame: pd.DataFrame) -> bool:

@@ -107,7 +107,7 @@ def simulate_items(n_items: int, seed: Seed = None) -> pd.DataFrame:
         "c": rng.beta(11, 39, n_items),
         "D": 1.0,
     }
-    return pd.DataFrame(columns, index=_names("i", n_items).rename("item"))
+    return pd.DataFrame(columns, index=numbered("i", n_items).rename("item"))
 
 
 def simulate_times(rapid: Bools, theta: Floats, timing: Timing, seed: Seed = None) -> Floats:
@@ -176,7 +176,7 @@ def simulate(
     correct = rng.random(given.shape) < np.where(rapid, chance, solves)
     person, item = np.nonzero(given)
     data = Responses(
-        _names("p", persons).rename("id"),
+        numbered("p", persons).rename("id"),
         item_ids,
         person.astype(np.int32),
         item.astype(np.int32),
@@ -208,5 +208,6 @@ def _ranks(values: Floats) -> np.ndarray:
     return values.argsort(axis=1).argsort(axis=1)
 
 
-def _names(prefix: str, number: int) -> pd.Index:
+def numbered(prefix: str, number: int) -> pd.Index:
+    """Names such as i01 to i20."""
     return pd.Index([f"{prefix}{k:0{len(str(number))}}" for k in range(1, number + 1)])

@@ -28,11 +28,15 @@ def _key(name: object) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """A table whose errors name the row: the line of a file, or the label in a DataFrame."""
+    """A table whose errors name the row: the line of a file, or the label in a DataFrame.
+
+    They also give the row's value in the column `key`, if there is one.
+    """
 
     frame: pd.DataFrame
     name: str
     separator: str | None = None
+    key: str | None = None
 
     def where(self, row: int) -> str:
         """Name the row at a position."""
@@ -46,7 +50,8 @@ class Table:
         if bad.any():
             row, others = int(bad.argmax()), int(bad.sum()) - 1
             more = f" ({others:,} more like it.)" if others else ""
-            raise InputError(f"In {self.where(row)}: {problem(row)}{more}")
+            item = "" if self.key is None else f" ({self.key} '{self.column(self.key).iloc[row]}')"
+            raise InputError(f"In {self.where(row)}{item}: {problem(row)}{more}")
 
     def find(self, name: str) -> int | None:
         """The position of a column: spelt exactly so, or else in any letter case."""

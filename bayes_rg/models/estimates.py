@@ -29,7 +29,7 @@ class Estimates:
     """Results for the usable items and for all people.
 
     `items` holds columns such as a and a_sd; `remarks` replaces the status of some items.
-    The fields after `trace` are the mixture's.
+    The fields after `trace` are those of the larger models.
     """
 
     items: dict[str, Floats]

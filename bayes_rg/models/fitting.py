@@ -13,6 +13,7 @@ from bayes_rg.models import estimates
 from bayes_rg.models.base import Model, Setup, prepare
 from bayes_rg.models.effort_moderated import guess_loglik
 from bayes_rg.models.mixture import Mixture
+from bayes_rg.models.random_difficulty import RandomDifficulty
 from bayes_rg.models.sampling import Sampler, sample
 from bayes_rg.progress import progress_bar
 from bayes_rg.results.fit import Fit
@@ -43,7 +44,8 @@ def fit(
     method
         "mcmc", or the fast path: "map", or "ml", which uses no priors.
     flags
-        For `EffortModerated`, flags to use in place of its own threshold.
+        For `EffortModerated`, flags to use in place of its own threshold. For
+        `RandomDifficulty`, answers to leave out.
     seed
         None draws one. Either way it is recorded in `settings`.
     standard_errors
@@ -106,6 +108,10 @@ def _family(model: Model) -> ModuleType:
         from bayes_rg.models import mixture_estimates
 
         return mixture_estimates
+    if isinstance(model, RandomDifficulty):
+        from bayes_rg.models import random_estimates
+
+        return random_estimates
     return estimates
 
 
@@ -129,7 +135,8 @@ def _settings(setup: Setup, method: str, found: estimates.Estimates) -> dict[str
     settings: dict[str, Any] = {"spec": setup.model.to_dict(), "method": method, **found.settings}
     if method != "ml":
         names = "abc" if setup.structure.free_lower.any() else "ab"
-        curves = {name: getattr(setup.prior, name).to_dict() for name in names}
+        drawn = "b" not in setup.model.prior_supports()
+        curves = {k: getattr(setup.prior, k).to_dict() for k in names if not (drawn and k == "b")}
         settings["priors"] = curves | settings.get("priors", {})
     if setup.flags is not None:
         settings["flags"] = dict(setup.flags.settings)

@@ -106,13 +106,19 @@ def explicit_items(setup: Setup) -> tuple[Any, Any, Any]:
         a = pm.Deterministic("a", variable("common_a", prior.a) * np.ones(len(free)), dims="item")
     else:
         a = variable("a", prior.a, dims="item")
-    b = variable("b", prior.b, dims="item")
+    return a, variable("b", prior.b, dims="item"), explicit_lower(setup)
+
+
+def explicit_lower(setup: Setup) -> Any:
+    """Add c alone."""
+    structure, prior = setup.structure, setup.prior
+    free = structure.free_lower
     if free.all():
-        return a, b, variable("c", prior.c, dims="item")
+        return variable("c", prior.c, dims="item")
     c = pt.as_tensor(np.nan_to_num(structure.fixed_lower))
     if free.any():
         c = c[np.flatnonzero(free)].set(variable("free_c", prior.c, shape=int(free.sum())))
-    return a, b, pm.Deterministic("c", c, dims="item")
+    return pm.Deterministic("c", c, dims="item")
 
 
 def items_from(coordinates: Any, setup: Setup) -> Any:

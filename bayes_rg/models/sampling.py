@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayes_rg.core.threads import one_blas_thread
+from bayes_rg.core.threads import all_cores, one_blas_thread
 from bayes_rg.errors import InputError, require_whole
 from bayes_rg.progress import progress_bar
 from bayes_rg.results.convergence import LOWEST_ESS, Convergence, judge_draws
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
 DEFAULT_DRAWS = 1000
-# Variables that only serve the sampler.
-SAMPLER_ONLY = ("whitened",)
+# The start of the names of variables that only serve the sampler.
+SAMPLER_ONLY = "whitened"
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ def sample(
     for attempt, stream in enumerate(np.random.SeedSequence(seed).spawn(options.retries + 1)):
         title = f"{label}: sampling" + (f" again ({attempt})" if attempt else "")
         trace = _run(compiled, run, int(stream.generate_state(1)[0]), title, progress)
-        posterior = trace["posterior"].to_dataset().drop_vars(SAMPLER_ONLY, errors="ignore")
-        names = [str(name) for name, v in posterior.items() if "id" not in v.dims]
-        trace["posterior"] = posterior.drop_vars(
-            [dim for dim in posterior.dims if str(dim).startswith(SAMPLER_ONLY)], errors="ignore"
+        posterior = trace["posterior"].to_dataset()
+        trace["posterior"] = posterior = posterior.drop_vars(
+            [name for name in posterior.variables if str(name).startswith(SAMPLER_ONLY)]
         )
+        names = [str(name) for name, v in posterior.items() if "id" not in v.dims]
         verdict = judge_draws(trace, names)
         attempts.append(
             f"{run.chains} chains x {run.draws:,} draws, target_accept {run.target_accept:.4g}. "
@@ -97,7 +97,6 @@ def _next_run(run: Sampler, verdict: Convergence, longer: bool) -> Sampler:
 
 
 def _run(compiled: Any, run: Sampler, seed: int, label: str, progress: bool) -> "xr.DataTree":
-    import joblib
     import nutpie
 
     with progress_bar(label, progress) as advance, one_blas_thread():
@@ -107,7 +106,7 @@ def _run(compiled: Any, run: Sampler, seed: int, label: str, progress: bool) -> 
             draws=run.draws,
             tune=run.tune,
             chains=run.chains,
-            cores=run.cores or min(run.chains, joblib.cpu_count()),
+            cores=run.cores or min(run.chains, all_cores()),
             target_accept=run.target_accept,
             seed=seed,
             save_warmup=False,

@@ -10,8 +10,11 @@ from bayes_rg.models.base import Model
 from bayes_rg.models.effort_moderated import EffortModerated
 from bayes_rg.models.irt import IRT
 from bayes_rg.models.mixture import Mixture
+from bayes_rg.models.random_difficulty import RandomDifficulty
 
-MODELS: dict[str, type[Model]] = {model.name: model for model in (IRT, EffortModerated, Mixture)}
+MODELS: dict[str, type[Model]] = {
+    model.name: model for model in (IRT, EffortModerated, Mixture, RandomDifficulty)
+}
 ALIASES = {"em-irt": EffortModerated.name}
 
 

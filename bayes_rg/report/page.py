@@ -16,7 +16,21 @@ from bayes_rg.report.findings import list_findings
 
 
 def render(effects: Effects) -> str:
-    """The page, with no scripts and no links to other files."""
+    """The page of an analysis."""
+    flags = effects.flags
+    timed = flags is not None and effects.data.timed.any()
+    return render_page(
+        "analysis.html",
+        effects.settings,
+        effects=effects,
+        findings=list_findings(effects),
+        item_histograms=histograms.item_histograms(flags) if flags and timed else [],
+        box=(histograms.WIDTH, histograms.HEIGHT),
+    )
+
+
+def render_page(template: str, settings: Mapping[str, Any], **values: Any) -> str:
+    """A page with no scripts and no links to other files."""
     environment = Environment(
         loader=PackageLoader("bayes_rg.report"),
         autoescape=True,
@@ -25,16 +39,8 @@ def render(effects: Effects) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"png": _png, "cell": _cell}
-    flags = effects.flags
-    timed = flags is not None and effects.data.timed.any()
-    return environment.get_template("analysis.html").render(
-        effects=effects,
-        findings=list_findings(effects),
-        item_histograms=histograms.item_histograms(flags) if flags and timed else [],
-        box=(histograms.WIDTH, histograms.HEIGHT),
-        plots=plots,
-        settings=list(_flatten(effects.settings)),
-    )
+    page = environment.get_template(template)
+    return page.render(plots=plots, settings=list(_flatten(settings)), **values)
 
 
 def _png(figure: Figure) -> str:

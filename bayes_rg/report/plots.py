@@ -12,6 +12,7 @@ from bayes_rg.diagnostics.effects import effort_by_position
 from bayes_rg.guessing.flags import Flags
 
 BLUE, ORANGE, GREY = "#2f6f9f", "#d9631e", "#8a939b"
+COLOURS = (ORANGE, BLUE, "#3d8f5f", GREY, "#8a5fb0", "#b09a2f")
 MOST_POINTS = 20_000
 
 

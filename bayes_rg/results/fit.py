@@ -41,7 +41,8 @@ class Fit(Frozen):
     settings
         The model, its priors and the options of the fit.
     population
-        For a mixture, the parameters of no one item or person: estimate, sd and 95% interval.
+        For `Mixture` and `RandomDifficulty`, the parameters of no one item or person: estimate,
+        sd and 95% interval.
     p_rapid_blind
         For a mixture, `p_rapid` judged without the row's own score.
     """

@@ -11,6 +11,19 @@ STATUSES = pd.Index(
 )
 
 
+def statuses(
+    answered: np.ndarray,
+    effortful: np.ndarray,
+    scored: np.ndarray,
+    correct: np.ndarray,
+    at_bound: Bools | None,
+) -> pd.Index:
+    """Each person's status, from counts of their answers."""
+    cases = [answered == 0, effortful == 0, scored == 0, correct == scored, correct == 0]
+    cases.append(np.zeros(len(scored), bool) if at_bound is None else at_bound)
+    return STATUSES.take(np.select(cases, range(len(cases)), len(cases)))
+
+
 def person_table(
     data: Responses,
     rapid: Bools,
@@ -22,19 +35,13 @@ def person_table(
     effortful = data.answered & ~rapid
     used = effortful & usable[data.item]
     n_scored, n_correct = data.by_person(used), data.by_person(used & (data.resp == 1))
-    unscored = n_scored == 0
-    cases = [
-        unscored & (data.by_person(data.answered) == 0) if unscored.any() else unscored,
-        unscored & (data.by_person(effortful) == 0) if unscored.any() else unscored,
-        unscored,
-        n_correct == n_scored,
-        n_correct == 0,
-        np.zeros_like(unscored) if at_bound is None else at_bound,
-    ]
+    others = (n_scored, n_scored)
+    if not n_scored.all():
+        others = (data.by_person(data.answered), data.by_person(effortful))
     columns = {
         "theta": estimates[0],
         "se": estimates[1],
-        "status": STATUSES.take(np.select(cases, range(len(cases)), len(cases))),
+        "status": statuses(*others, n_scored, n_correct, at_bound),
         "n_scored": n_scored.astype(int),
         "n_correct": n_correct.astype(int),
         **({} if at_bound is None else {"at_bound": at_bound}),

@@ -15,9 +15,6 @@ from bayes_rg.results.fit import Fit
 from bayes_rg.scoring.mixture import score_with_mixture
 from bayes_rg.scoring.persons import person_table
 
-# In population SDs.
-DEFAULT_BOUNDS = (-4.0, 4.0)
-
 
 def score(
     data: Responses,
@@ -92,13 +89,16 @@ def _on_curves(
     if estimator == "eap":
         (theta, se), at_bound = ability.eap(bank.params, patterns), None
     else:
-        limits = DEFAULT_BOUNDS if bounds is None else _in_sds(bounds, sd)
+        limits = standard_bounds(bounds, sd)
         theta, se = ability.mode(bank.params, patterns, estimator, limits)
         at_bound = np.isin(theta, limits)
     return person_table(data, rapid, bank.usable, (theta * sd, se * sd), at_bound)
 
 
-def _in_sds(bounds: tuple[float, float], sd: float) -> tuple[float, float]:
+def standard_bounds(bounds: tuple[float, float] | None, sd: float) -> tuple[float, float]:
+    """The range of ML, WML and MAP in population SDs."""
+    if bounds is None:
+        return ability.DEFAULT_BOUNDS
     if np.shape(bounds) != (2,) or not np.isfinite(bounds).all() or bounds[0] >= bounds[1]:
         raise InputError(f"bounds must be two finite numbers, the lower first, not {bounds!r}.")
     return bounds[0] / sd, bounds[1] / sd
