@@ -26,9 +26,12 @@ _HOMES = {
     "models.mixture": ("Mixture",),
     "models.random_difficulty": ("RandomDifficulty",),
     "models.spec": ("read_spec",),
+    "replication.design": ("Study",),
     "results.fit": ("Fit",),
     "results.storage": ("load",),
     "scoring.score": ("score",),
+    "studies.catalogue": ("load_study",),
+    "study": ("StudyResult", "run_study"),
 }
 _MODULES = ("cat", "plots", "priors")
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -92,7 +92,7 @@ def _share(text: str) -> tuple[str, float]:
 def _cat_options(parser: ArgumentParser) -> None:
     parser.add_argument("items", help="an item table (item, a, b, c, b_se, ...) or a saved fit")
     add = parser.add_argument_group("test").add_argument
-    add("--estimator", help="eap (default), map, ml or wml")
+    add("--estimator", help="eap (default), map, ml, wml or huber")
     add("--selection", help="information (default), nearest or posterior")
     add(
         "--length",
@@ -127,6 +127,21 @@ def _cat_options(parser: ArgumentParser) -> None:
     add("--cores", type=int, metavar="N", help="(default: all)")
 
 
+def _study_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "study",
+        metavar="NAME_OR_TOML",
+        help="rios, rios-scoring, rios-mixture, doebler, doebler-lltm, doebler-corrected, "
+        "cat-guessing, or a design file",
+    )
+    add("--replications", type=int, metavar="N", help="of each condition (default: the study's)")
+    add("--items", metavar="FILE", help="an item table, for the rios studies")
+    add("--seed", type=int, metavar="N", help="(default: 0)")
+    add("--cores", type=int, metavar="N", help="(default: all)")
+    add("--cluster", metavar="ADDRESS", help="a Dask scheduler, or local")
+
+
 def build_parser() -> ArgumentParser:
     """The parser of every command."""
     parser = ArgumentParser(
@@ -158,7 +173,7 @@ def build_parser() -> ArgumentParser:
     score.add_argument(
         "--items", required=True, metavar="FILE", help="an item table or a saved fit"
     )
-    score.add_argument("--estimator", default="eap", help="eap (default), map, ml or wml")
+    score.add_argument("--estimator", default="eap", help="eap (default), map, ml, wml or huber")
     score.add_argument(
         "--bounds",
         type=float,
@@ -167,6 +182,7 @@ def build_parser() -> ArgumentParser:
         help="(default: -4 4; not for eap)",
     )
     _cat_options(command("cat", "Simulate adaptive tests on a pool, with and without correction."))
+    _study_options(command("study", "Run a simulation study, or carry on with one."))
     return parser
 
 

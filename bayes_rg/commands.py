@@ -97,6 +97,13 @@ def cat(options: Options) -> None:
     _report(result, options)
 
 
+def study(options: Options) -> None:
+    """bayes-rg study."""
+    result = brg.run_study(**options)
+    print(f"{result}\n")
+    print(f"Wrote conditions.csv, report.html and the other results in {options['out']}")
+
+
 def _items(source: str) -> Fit | str:
     return brg.load(source) if source.lower().endswith(".nc") else source
 

@@ -8,15 +8,19 @@ from bayes_rg.report.comparison_plots import (
     plot_truth,
 )
 from bayes_rg.report.plots import plot_effort, plot_item_shifts, plot_score_shifts
+from bayes_rg.report.study_plots import plot_effects, plot_expected_bias, plot_ridges
 
 __all__ = [
     "plot_agreement",
     "plot_cat_accuracy",
     "plot_cat_precision",
     "plot_disagreement",
+    "plot_effects",
     "plot_effort",
+    "plot_expected_bias",
     "plot_exposure",
     "plot_item_shifts",
+    "plot_ridges",
     "plot_score_effects",
     "plot_score_shifts",
     "plot_truth",

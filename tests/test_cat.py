@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 import bayes_rg as brg
 from bayes_rg import cat
 
-ESTIMATORS = ("eap", "map", "ml", "wml")
+ESTIMATORS = ("eap", "map", "ml", "wml", "huber")
 THETA = np.random.default_rng(0).normal(size=2000)
 
 

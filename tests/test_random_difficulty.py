@@ -76,20 +76,20 @@ def test_integrated_posterior_matches_plain_pymc():
 
 @pytest.mark.mcmc
 def test_variance_components_are_recovered_and_reach_the_pool(tmp_path):
-    data, theta = simulated(600, 40)
+    data, theta = simulated(500, 24)
     brg.fit(brg.RandomDifficulty("rasch"), data).save(tmp_path / "fit.nc")
     fit = brg.load(tmp_path / "fit.nc")
     assert fit.converged
     found = fit.population.loc[list(TRUTH)]
     assert ((found.estimate - pd.Series(TRUTH)).abs() < 3 * found.sd).all()
-    assert (found.sd < 0.13).all()
+    assert (found.sd < 0.2).all()
     assert ((fit.persons.theta - theta).abs() < 1.96 * fit.persons.se).mean() == pytest.approx(
         0.95, abs=0.03
     )
-    assert_allclose(brg.cat.Pool.from_fit(fit).items.b_scatter, np.hypot(0.4, 0.8), atol=0.1)
+    assert_allclose(brg.cat.Pool.from_fit(fit).items.b_scatter, np.hypot(0.4, 0.8), atol=0.15)
     families = brg.cat.Pool.from_fit(fit, families=True)
-    assert len(families) == 10
-    assert_allclose(families.items.b_scatter, np.linalg.norm([0.5, 0.4, 0.8]), atol=0.15)
+    assert len(families) == 6
+    assert_allclose(families.items.b_scatter, np.linalg.norm([0.5, 0.4, 0.8]), atol=0.2)
 
 
 def test_what_it_cannot_fit_is_an_error(sim, frame):

@@ -97,3 +97,21 @@ def test_flags_equal_missing_answers(sim, frame):
 def test_bad_item_tables(sim, spoil, message):
     with pytest.raises(brg.InputError, match=message):
         brg.score(sim.data, spoil(sim.items))
+
+
+def test_huber_solves_its_weighted_equation_and_forgives_a_careless_error():
+    items = pd.DataFrame(
+        {"item": [f"i{j}" for j in range(13)], "a": 1.5, "b": np.linspace(-3, 3, 13)}
+    )
+    clean = 1.0 * (items.b.to_numpy() < 1.2)
+    scores = np.array([clean, np.r_[0, 0, clean[2:]]])
+    data = brg.read(reference.long(scores))
+    huber, ml = brg.score(data, items, "huber"), brg.score(data, items, "ml")
+    logit = 1.5 * (huber.theta.to_numpy()[:, None] - items.b.to_numpy())
+    p, w = 1 / (1 + np.exp(-logit)), np.minimum(1, 1 / np.abs(logit))
+    assert_allclose((w * (scores - p)).sum(axis=1), 0, atol=1e-6)
+    information = 1.5**2 * p * (1 - p)
+    assert_allclose(
+        huber.se, (w**2 * information).sum(axis=1) ** 0.5 / (w * information).sum(axis=1)
+    )
+    assert np.ptp(huber.theta) < np.ptp(ml.theta) / 2

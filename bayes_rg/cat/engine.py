@@ -35,7 +35,7 @@ class Plan(NamedTuple):
     labels: Ints
     targets: Floats
     precision: float
-    weighted: bool
+    weighting: int
     moderated: bool
     start: float
     randomesque: int
@@ -163,9 +163,9 @@ def give_tests(plan: Plan, takers: Takers, rng: np.random.Generator, keep_steps:
                         posterior, nodes, plan.likelihood, code, total
                     )
                 if len(scan):
-                    add_to_scan(sums, plan.terms, code, plan.weighted)
+                    add_to_scan(sums, plan.terms, code, plan.weighting)
                     theta, se = highest_peak(
-                        params, codes[:scored], scan, sums, plan.precision, plan.weighted
+                        params, codes[:scored], scan, sums, plan.precision, plan.weighting
                     )
                 aim = theta
             if keep_steps:

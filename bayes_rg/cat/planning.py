@@ -34,6 +34,7 @@ def plan_from(
     """A plan for bare params, with no content areas or testlets."""
     length = len(params) + 1 if rules.length is None else int(rules.length)
     most, rule = min(length, len(params)), SELECTIONS.index(rules.selection)
+    weighting = ability.WEIGHTINGS.get(rules.estimator, ability.PLAIN)
     nodes = scan = prior = np.empty(0)
     if rules.needs_posterior:
         nodes = _nodes(params, rules, most, sd)
@@ -52,11 +53,11 @@ def plan_from(
         prior=prior,
         likelihood=response_table(params, nodes),
         scan=scan,
-        terms=ability_table(params, scan),
+        terms=ability.scan_table(params, scan, weighting),
         labels=np.full((2, len(params)), -1),
         targets=np.empty(0),
         precision=float(rules.estimator == "map"),
-        weighted=rules.estimator == "wml",
+        weighting=weighting,
         moderated=rules.effort_moderated,
         start=rules.start / sd,
         randomesque=int(rules.randomesque),

@@ -32,7 +32,7 @@ class Rules:
     whole_testlets
         Once an item of a testlet is given, give the rest of that testlet next.
     estimator
-        "eap", "map", "ml" or "wml", as in `bayes_rg.score`.
+        "eap", "map", "ml", "wml" or "huber", as in `bayes_rg.score`.
     bounds
         The range of ML, WML and MAP; by default four population SDs either side of 0.
     grid

@@ -10,7 +10,9 @@ from bayes_rg.core.marginal import sweep
 from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.quadrature import REACH, grid
 
-ESTIMATORS = ("eap", "map", "ml", "wml")
+ESTIMATORS = ("eap", "map", "ml", "wml", "huber")
+PLAIN, WARM, HUBER = range(3)
+WEIGHTINGS = {"wml": WARM, "huber": HUBER}
 FARTHEST_REACH = 24.0
 # The range of ML, WML and MAP, in population SDs.
 DEFAULT_BOUNDS = (-4.0, 4.0)
@@ -47,12 +49,13 @@ def eap_over_draws(draws: Floats, patterns: Patterns) -> tuple[Floats, Floats]:
 def mode(
     params: Floats, patterns: Patterns, estimator: str, bounds: tuple[float, float]
 ) -> tuple[Floats, Floats]:
-    """ML, MAP or WML estimates within `bounds`, with standard errors from Fisher information.
+    """ML, MAP, WML or Huber estimates within `bounds`, with errors from Fisher information.
 
     A 3PL likelihood can have several peaks, so a scan brackets each and the highest is taken.
     """
-    precision, nodes = float(estimator == "map"), scan_nodes(params, bounds)
-    return _modes(params, nodes, patterns.starts, patterns.codes, precision, estimator == "wml")
+    precision, weighting = float(estimator == "map"), WEIGHTINGS.get(estimator, PLAIN)
+    nodes = scan_nodes(params, bounds)
+    return _modes(params, nodes, patterns.starts, patterns.codes, precision, weighting)
 
 
 def scan_nodes(params: Floats, bounds: tuple[float, float]) -> Floats:
@@ -61,20 +64,40 @@ def scan_nodes(params: Floats, bounds: tuple[float, float]) -> Floats:
     return np.linspace(*bounds, min(math.ceil((bounds[1] - bounds[0]) / step) + 1, 2000))
 
 
+@inlined
+def _huber_weight(params: Floats, j: int, theta: float) -> float:
+    """1 for an item within a logit of the ability, and falling in proportion beyond."""
+    return 1.0 / max(abs(params[j, 0] * theta + params[j, 1]), 1.0)
+
+
+@kernel
+def scan_table(params: Floats, nodes: Floats, weighting: int) -> Floats:
+    """The `ability_table`; for Huber, with each weight less 1 in place of the information."""
+    table = ability_table(params, nodes)
+    if weighting == HUBER:
+        for j in range(len(params)):
+            for q in range(len(nodes)):
+                table[j, 2, q] = _huber_weight(params, j, nodes[q]) - 1.0
+    return table
+
+
 @kernel
 def _equation(
-    params: Floats, codes: Ints, theta: float, precision: float, weighted: bool
+    params: Floats, codes: Ints, theta: float, precision: float, weighting: int
 ) -> tuple[float, float]:
     """The estimating function, which falls through zero at a peak, and the information."""
-    score, information, warm = -precision * theta, precision, 0.0
+    score, information, extra = -precision * theta, precision, 0.0
     for code in codes:
         j = code >> 1
         terms = ability_terms(params[j, 0], params[j, 1], params[j, 2], theta)
-        score += terms[1] if code & 1 else terms[0]
-        information += terms[2]
-        warm += terms[3]
-    if weighted:
-        score += 0.5 * warm / information
+        weight = _huber_weight(params, j, theta) if weighting == HUBER else 1.0
+        score += weight * (terms[1] if code & 1 else terms[0])
+        information += weight * terms[2]
+        extra += terms[3] if weighting == WARM else weight * weight * terms[2]
+    if weighting == WARM:
+        score += 0.5 * extra / information
+    elif weighting == HUBER:
+        information *= information / extra  # the sandwich
     return score, information
 
 
@@ -84,14 +107,14 @@ def _root(
     codes: Ints,
     bracket: tuple[float, float, float, float],
     precision: float,
-    weighted: bool,
+    weighting: int,
 ) -> tuple[float, float]:
     """Close in on a sign change by the Anderson-Bjorck form of false position."""
     old, new, at_old, at_new = bracket
     information = 0.0
     for _ in range(60):
         theta = (old * at_new - new * at_old) / (at_new - at_old)
-        value, information = _equation(params, codes, theta, precision, weighted)
+        value, information = _equation(params, codes, theta, precision, weighting)
         if abs(value) <= 1e-8 * information or theta == new:
             return theta, information
         if (value > 0) == (at_new > 0):
@@ -115,44 +138,47 @@ def _height(params: Floats, codes: Ints, theta: float, precision: float) -> floa
 
 @inlined
 def start_scan(sums: Floats, nodes: Floats, precision: float) -> None:
-    """Reset (3, Q) sums of the score, the information and Warm's term to the prior's."""
+    """Reset (3, Q) sums of the score, the information and the weighting's term to the prior's."""
     for q in range(len(nodes)):
         sums[0, q], sums[1, q], sums[2, q] = -precision * nodes[q], precision, 0.0
 
 
 @inlined
-def add_to_scan(sums: Floats, table: Floats, code: int, weighted: bool) -> None:
-    """Add one response, from an `ability_table`."""
+def add_to_scan(sums: Floats, table: Floats, code: int, weighting: int) -> None:
+    """Add one response, from a `scan_table`."""
     j, answer = np.uint64(code >> 1), np.uint64(code & 1)
     for q in range(sums.shape[1]):
         sums[0, q] += table[j, answer, q]
-    if weighted:
+    if weighting == WARM:
         for q in range(sums.shape[1]):
             sums[1, q] += table[j, 2, q]
             sums[2, q] += table[j, 3, q]
+    elif weighting == HUBER:
+        for q in range(sums.shape[1]):
+            sums[2, q] += table[j, 2, q] * table[j, answer, q]
 
 
 @kernel
 def highest_peak(
-    params: Floats, codes: Ints, nodes: Floats, sums: Floats, precision: float, weighted: bool
+    params: Floats, codes: Ints, nodes: Floats, sums: Floats, precision: float, weighting: int
 ) -> tuple[float, float]:
     """The estimate and its standard error, from the scan of these responses."""
     size, best, information, found = len(nodes), np.nan, np.nan, 0
-    height = weight = warm = 0.0  # weight is the log of Warm's, from the first node
+    height = term = integral = 0.0  # the weighting's term, and its integral so far
     score = 1.0
     for q in range(size + 1):  # the gap before node q; the outer two stand for the bounds
-        last_score, last_warm, score = score, warm, -1.0
+        last_score, last_term, score = score, term, -1.0
         if q < size:
-            warm = 0.5 * sums[2, q] / sums[1, q] if weighted else 0.0
-            score = sums[0, q] + warm
+            term = 0.5 * sums[2, q] / sums[1, q] if weighting == WARM else sums[2, q]
+            score = sums[0, q] + term
         if last_score > 0 >= score:
-            theta, own = nodes[min(q, size - 1)], weight
+            theta, own = nodes[min(q, size - 1)], integral
             if 0 < q < size:
                 bracket = (nodes[q - 1], nodes[q], last_score, score)
-                theta, total = _root(params, codes, bracket, precision, weighted)
-                own += last_warm * (theta - nodes[q - 1])
+                theta, total = _root(params, codes, bracket, precision, weighting)
+                own += last_term * (theta - nodes[q - 1])
             else:
-                total = _equation(params, codes, theta, precision, weighted)[1]
+                total = _equation(params, codes, theta, precision, weighting)[1]
             found += 1
             if found == 2:  # a lone peak needs no height
                 height += _height(params, codes, best, precision)
@@ -161,23 +187,23 @@ def highest_peak(
             if found == 1 or own > height:
                 best, information, height = theta, total, own
         if q > 0:
-            weight += 0.5 * (last_warm + warm) * (nodes[1] - nodes[0])
+            integral += 0.5 * (last_term + term) * (nodes[1] - nodes[0])
     return best, 1.0 / math.sqrt(information)
 
 
 @kernel
 def _modes(
-    params: Floats, nodes: Floats, starts: Ints, codes: Ints, precision: float, weighted: bool
+    params: Floats, nodes: Floats, starts: Ints, codes: Ints, precision: float, weighting: int
 ) -> tuple[Floats, Floats]:
-    table, sums = ability_table(params, nodes), np.empty((3, len(nodes)))
+    table, sums = scan_table(params, nodes, weighting), np.empty((3, len(nodes)))
     estimate, error = np.full(len(starts) - 1, np.nan), np.full(len(starts) - 1, np.nan)
     for i in range(len(estimate)):
         own = codes[starts[i] : starts[i + 1]]
         if len(own) > 0 or precision > 0:
             start_scan(sums, nodes, precision)
             for code in own:
-                add_to_scan(sums, table, code, weighted)
-            estimate[i], error[i] = highest_peak(params, own, nodes, sums, precision, weighted)
+                add_to_scan(sums, table, code, weighting)
+            estimate[i], error[i] = highest_peak(params, own, nodes, sums, precision, weighting)
     return estimate, error
 
 

@@ -69,7 +69,7 @@ def _tables(
     joint, table = np.empty((n_sets, len(shifted))), np.full((n_sets, n), 1e-300)
     for k in range(n_sets):
         for u in range(len(OFFSETS)):
-            weight = WEIGHTS[u] if data.shared[k] else float(u == len(OFFSETS) // 2)
+            weight = WEIGHTS[u] if data.shared[k] else 1.0 * (u == len(OFFSETS) // 2)
             for q in range(n):
                 joint[k, u * n + q] = weight
         for code in data.codes[data.edges[k] : data.edges[k + 1]]:

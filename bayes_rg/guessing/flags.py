@@ -16,6 +16,9 @@ from bayes_rg.errors import InputError, count, listing
 from bayes_rg.frozen import Frozen
 from bayes_rg.guessing.validity import Validity, check_validity
 
+# The usual filter drops people whose response time effort is below this.
+LOW_EFFORT = 0.9
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Flags(Frozen):

@@ -82,19 +82,21 @@ def variable(name: str, prior: Prior, **options: Any) -> Any:
     return getattr(pm, type(prior).__name__)(name, **asdict(prior), **options)
 
 
-def log_prior(prior: Prior, value: Any) -> Any:
-    """The summed PyMC log density of `value`."""
-    return pm.logp(getattr(pm, type(prior).__name__).dist(**asdict(prior)), value).sum()
+def log_prior(prior: Prior, value: Any, **parameters: Any) -> Any:
+    """The summed PyMC log density of `value`. `parameters` stand in for the prior's own."""
+    return pm.logp(
+        getattr(pm, type(prior).__name__).dist(**asdict(prior) | parameters), value
+    ).sum()
 
 
-def constrained(name: str, prior: Prior, free: Any, dims: str | None = None) -> Any:
+def constrained(name: str, prior: Prior, free: Any, dims: str | None, **parameters: Any) -> Any:
     """Add a parameter and its prior, as functions of unconstrained coordinates."""
     value, log_jacobian = free, 0.0
     if prior.support == POSITIVE:
         value, log_jacobian = pt.exp(free), free.sum()
     elif prior.support == UNIT:
         value, log_jacobian = pt.sigmoid(free), -(pt.softplus(free) + pt.softplus(-free)).sum()
-    pm.Potential(f"{name}_prior", log_prior(prior, value) + log_jacobian)
+    pm.Potential(f"{name}_prior", log_prior(prior, value, **parameters) + log_jacobian)
     return pm.Deterministic(name, value, dims=dims)
 
 

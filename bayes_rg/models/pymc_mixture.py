@@ -10,6 +10,7 @@ import pytensor.tensor as pt
 from bayes_rg.core.compiled import Floats
 from bayes_rg.core.mixture import likelihood, posterior
 from bayes_rg.core.mixture import parameters as p
+from bayes_rg.core.priors import LogNormal
 from bayes_rg.models import pymc_irt
 from bayes_rg.models.kernel_op import KernelOp, runtime
 from bayes_rg.models.mixture import PRIORS, Specification
@@ -153,8 +154,11 @@ def _integrated(spec: Specification, coordinates: Any, layout: list[Any]) -> Any
     places = coordinates_of(spec)
 
     def free(name: str) -> Any:
+        prior, centre = spec.priors[name], {}
+        if name == "guess_time" and isinstance(prior, LogNormal):  # by default set by the data
+            centre = {"mu": runtime("centre", [float(prior.mu)])[0]}
         return pymc_irt.constrained(
-            name, spec.priors[name], coordinates[places[name]], DIMS.get(name)
+            name, prior, coordinates[places[name]], DIMS.get(name), **centre
         )
 
     params = pymc_irt.items_from(coordinates[: spec.setup.structure.size], spec.setup)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from bayes_rg.diagnostics.effects import Effects
 from bayes_rg.errors import count
-from bayes_rg.guessing.flags import Flags
+from bayes_rg.guessing.flags import LOW_EFFORT, Flags
 
-LOW_EFFORT = 0.9
 # With more of its guesses than this near the bound, the bound shapes the mixture's result.
 CROWDED = 0.1
 

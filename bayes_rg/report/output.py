@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,14 +10,16 @@ from bayes_rg.files import FilePath, staged
 from bayes_rg.results.fit import Fit
 
 
-def write_folder(folder: FilePath, contents: Mapping[str, pd.DataFrame | Fit | str]) -> list[Path]:
-    """Write tables, fits and text under their file names: all of them, or on an error none."""
+def write_folder(folder: FilePath, contents: Mapping[str, Any]) -> list[Path]:
+    """Write tables, fits, datasets and text under their file names: all, or on an error none."""
     with staged(folder) as scratch:
         for name, content in contents.items():
             if isinstance(content, Fit):
                 content.save(scratch / name)
             elif isinstance(content, str):
                 (scratch / name).write_text(content, encoding="utf-8")
-            else:
+            elif isinstance(content, pd.DataFrame):
                 content.to_csv(scratch / name, index=content.index.name is not None)
+            else:
+                content.to_netcdf(scratch / name, engine="h5netcdf")
     return [Path(folder) / name for name in contents]

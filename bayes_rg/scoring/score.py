@@ -33,17 +33,18 @@ def score(
         Items are matched by name. A `Fit` stands for its items; a mixture's also weighs each
         answer by its time, and returns the columns of its own `persons`.
     estimator
-        "eap" or "map", under a normal population; "ml"; or Warm's "wml".
+        "eap" or "map", under a normal population; "ml"; Warm's "wml"; or "huber", which is ML
+        with less weight on items far from the ability, for guessing that cannot be flagged.
     flags
         Flagged responses are left out, which is effort-moderated scoring.
     bounds
-        The range of ML, WML and MAP; by default four population SDs either side of 0.
+        The range of all but EAP; by default four population SDs either side of 0.
 
     Returns
     -------
     DataFrame
         By id, in input order: theta, se, status, n_scored and n_correct. With nothing to
-        score, EAP and MAP give the population's mean and SD, and ML and WML give NaN.
+        score, EAP and MAP give the population's mean and SD, and the others give NaN.
 
     Examples
     --------
@@ -56,7 +57,7 @@ def score(
     require_responses(data)
     estimator = choose("estimator", estimator, ability.ESTIMATORS)
     if estimator == "eap" and bounds is not None:
-        raise InputError("EAP has no bounds; they apply to 'ml', 'wml' and 'map'.")
+        raise InputError("EAP has no bounds; they apply to the other estimators.")
     bank = read_items(items.items if isinstance(items, Fit) else items, data.item_ids)
     if isinstance(items, Fit) and items.p_rapid_blind is not None:
         if estimator != "eap" or flags is not None:

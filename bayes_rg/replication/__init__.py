@@ -1,0 +1,1 @@
+"""Seeded, parallel, resumable runs of any function over a crossed design."""

@@ -1,0 +1,1 @@
+"""The built-in studies, one design to a file. docs/studies.md describes them."""
