@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from bayes_rg.data.responses import Responses, require_responses
+from bayes_rg.data.responses import RESULT_COLUMNS, Responses, require_responses
 from bayes_rg.diagnostics.comparison import Comparison, compare_flags
 from bayes_rg.diagnostics.effects import (
     Effects,
@@ -15,18 +16,23 @@ from bayes_rg.diagnostics.effects import (
     score_shifts,
     threshold_sensitivity,
 )
+from bayes_rg.diagnostics.rescoring import warned_already
 from bayes_rg.errors import InputError, choose
 from bayes_rg.files import FilePath
-from bayes_rg.guessing.flags import Flags, rapid_rows
+from bayes_rg.guessing.achievement import check_achievement
+from bayes_rg.guessing.flags import LOW_EFFORT, Flags, rapid_rows
 from bayes_rg.models.base import Model
 from bayes_rg.models.effort_moderated import EffortModerated
-from bayes_rg.models.fitting import METHODS, fit
+from bayes_rg.models.fitting import METHODS, check_size, fit
 from bayes_rg.models.irt import IRT
 from bayes_rg.models.mixture import DEFAULT_BOUND, Mixture
 from bayes_rg.report.findings import list_findings
 from bayes_rg.report.output import write_folder
 from bayes_rg.results.fit import Fit
+from bayes_rg.scoring.subgroups import By, group_codes, subgroups
 from bayes_rg.version import __version__
+
+TABLES = ("items", "persons", "responses", "subgroups")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,11 +50,11 @@ class Analysis(Effects):
 
         return render(self)
 
-    def save(self, folder: FilePath) -> list[Path]:
-        """Write items.csv, persons.csv, responses.csv, each fit and report.html."""
-        tables = {f"{name}.csv": getattr(self, name) for name in ("items", "persons", "responses")}
+    def save(self, folder: FilePath, *, excel: bool = False) -> list[Path]:
+        """Write each table as CSV, each fit and report.html; with `excel`, results.xlsx too."""
+        tables = {f"{name}.csv": getattr(self, name) for name in TABLES}
         fits = {f"{name}.nc": one for name, one in self.fits.items()}
-        return write_folder(folder, {**tables, **fits, "report.html": self.to_html()})
+        return write_folder(folder, {**tables, **fits, "report.html": self.to_html()}, excel)
 
     def __repr__(self) -> str:
         return "\n".join(f"- {text}" for text in self.findings)
@@ -62,6 +68,10 @@ def analyze(
     flags: Flags | None = None,
     quick: bool = False,
     method: str | None = None,
+    by: By = None,
+    cluster: str | None = None,
+    rte: float = LOW_EFFORT,
+    achievement: str | pd.Series | None = None,
     **options: Any,
 ) -> Analysis:
     """Flag rapid guesses, fit the plain, effort-moderated and mixture models, and compare them.
@@ -76,6 +86,10 @@ def analyze(
         "nt20". With neither times nor flags, only the plain model is fitted.
     quick
         Thresholds and the fast path only: no mixture and no MCMC.
+    by, cluster, rte
+        As for `bayes_rg.subgroups`.
+    achievement
+        A prior measure, for `bayes_rg.check_achievement`.
     method, **options
         As for `bayes_rg.fit`: seed, progress, chains, draws and so on. The default is "mcmc",
         or with `quick` "map". Under "ml" the mixture is fitted by "map".
@@ -106,10 +120,28 @@ def analyze(
         moderated = replace(moderated, threshold=threshold)
     if data.rt is not None or flags is not None or threshold is not None:
         flags = moderated.resolve_flags(data, flags)
+    with_mixture = not quick and data.timed.any()
+    check_size(
+        Mixture() if with_mixture else model, data, method, options.get("standard_errors", True)
+    )
+    if "anchors" in options:
+        raise InputError("analyze takes no anchors; bayes_rg.fit does.")
+    if achievement is not None and flags is None:
+        raise InputError("The check against a prior measure needs times or indicators.")
+    for column in (by, cluster):  # fail before the fits
+        group_codes(data, column)
+    low_effort = None if flags is None else flags.low_effort(rte)
+    prior = None if flags is None or achievement is None else check_achievement(flags, achievement)
+
+    def by_group(main: Fit) -> pd.DataFrame:
+        with warned_already():
+            return subgroups(data, main, flags=flags, by=by, cluster=cluster, rte=rte)
+
     plain = fit(IRT(**shared), data, method, **options)
     if flags is None:
         tables = (plain.items, plain.persons, plain.responses.drop(columns="p_rapid"))
-        return Analysis(data, None, {IRT.name: plain}, *tables, None, _settings(plain, None))
+        settings = _settings(plain, None)
+        return Analysis(data, None, {IRT.name: plain}, *tables, None, settings, by_group(plain))
     effortful = fit(moderated, data, method, flags=flags, **options)
     others = alternatives(flags)
     result = Analysis(
@@ -117,12 +149,14 @@ def analyze(
         flags=flags,
         fits={IRT.name: plain, EffortModerated.name: effortful},
         items=item_shifts(plain, effortful, flags),
-        persons=score_shifts(effortful, flags),
+        persons=_results_first(score_shifts(effortful, flags).join(low_effort)),
         responses=flags.responses,
         sensitivity=threshold_sensitivity(effortful, flags, others),
-        settings=_settings(effortful, flags),
+        settings=_settings(effortful, flags) | {"rte": rte, "cluster": cluster},
+        subgroups=by_group(effortful),
+        achievement=prior,
     )
-    if quick or not data.timed.any():
+    if not with_mixture:
         return result
     shared["unit_slope"] = False
     mixture = model if isinstance(model, Mixture) else Mixture(**shared)
@@ -146,11 +180,15 @@ def _with_mixture(result: Analysis, mixture: Fit, comparison: Comparison) -> Ana
         result,
         fits={**result.fits, Mixture.name: mixture},
         items=result.items.join(items).assign(converged=converged),
-        persons=result.persons.join(persons).assign(converged=converged),
+        persons=_results_first(result.persons.join(persons).assign(converged=converged)),
         responses=result.responses.join(responses),
         settings={**result.settings, "mixture": own},
         comparison=comparison,
     )
+
+
+def _results_first(persons: pd.DataFrame) -> pd.DataFrame:
+    return persons[sorted(persons.columns, key=lambda name: name not in RESULT_COLUMNS)]
 
 
 def _settings(main: Fit, flags: Flags | None) -> dict[str, Any]:
@@ -169,6 +207,7 @@ def _settings(main: Fit, flags: Flags | None) -> dict[str, Any]:
         "curve": spec["curve"],
         "D": spec["D"],
         "method": main.settings["method"],
+        "weighted calibration": main.settings.get("weighted"),
         "prior": main.settings.get("priors"),
         "seed": main.settings.get("seed"),
         "sampler": main.settings.get("sampler"),

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from bayes_rg.cat.pool import Pool, as_pool
 from bayes_rg.cat.results import Run
 from bayes_rg.cat.simulation import simulate
-from bayes_rg.data.tables import Source
+from bayes_rg.data.formats import Source
 from bayes_rg.errors import require_whole
 from bayes_rg.files import FilePath
 from bayes_rg.report.cat_findings import AS_GIVEN, CORRECTED, EXACT, RESCALED, list_findings
@@ -52,7 +52,7 @@ class CatCheck:
         findings = list_findings(self.pool, self.runs)
         return render_page("cat.html", self.settings, check=self, findings=findings)
 
-    def save(self, folder: FilePath) -> list[Path]:
+    def save(self, folder: FilePath, *, excel: bool = False) -> list[Path]:
         """Write the summary, the runs' tables, any corrected items, and report.html."""
         tables = {"summary.csv": self.summary}
         for name in ("by_ability", "persons", "exposure"):
@@ -60,7 +60,7 @@ class CatCheck:
             tables[f"{name}.csv"] = pd.concat(parts, names=["run"]).reset_index()
         if self.corrected is not None:
             tables["corrected_items.csv"] = self.corrected.items
-        return write_folder(folder, {**tables, "report.html": self.to_html()})
+        return write_folder(folder, {**tables, "report.html": self.to_html()}, excel)
 
     def __repr__(self) -> str:
         return "\n".join(f"- {text}" for text in self.findings)

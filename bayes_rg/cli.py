@@ -1,5 +1,6 @@
 """The bayes-rg command: argument parsing. `commands` does the work."""
 
+import os
 import sys
 import warnings
 from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
@@ -17,31 +18,70 @@ def _number_or_name(text: str) -> float | str:
 
 
 def _data_options(parser: ArgumentParser) -> None:
-    parser.add_argument("file", help="a long table: one row per person and item")
-    add = parser.add_argument_group("data").add_argument
+    parser.add_argument(
+        "file", help="a long or wide table: text, Excel, Parquet, SPSS, Stata or SAS"
+    )
+    add = parser.add_argument_group(
+        "columns", "In a wide table, * stands for the item: --resp 'y_*'."
+    ).add_argument
     for name, meaning in {
         "id": "the person (default: id)",
         "item": "the item (default: item)",
-        "resp": "the score: 0, 1 or empty (default: resp)",
-        "rt": "the time in seconds (default: rt, if present)",
+        "resp": "the score or option (default: resp)",
+        "rt": "the time (default: rt, if present)",
         "position": "the item's place in the person's test",
-        "family": "the item's family",
-        "testlet": "the item's testlet",
+        "family": "the item's family; or a file with item and family",
+        "testlet": "the item's testlet; or a file with item and testlet",
         "group": "the person's group",
+        "weight": "the person's sampling weight",
     }.items():
         add(f"--{name}", metavar="COLUMN", help=meaning)
-    by_item = "; a number, a column, or a file with item and {}"
     add(
-        "--chance",
-        type=_number_or_name,
-        help="the rate of right guesses" + by_item.format("chance"),
+        "--keep", nargs="*", metavar="COLUMN", help="person columns to carry through (default: all)"
     )
+    add("--no-id", action="store_true", help="a wide table has no id column: number its rows")
+    add("--times", metavar="FILE", help="a second wide table, which holds the times")
+    add("--only", nargs="+", metavar="ITEM", help="the items to read from a wide table")
+    add("--encoding", help="of a text file (default: UTF-8)")
+    add("--sheet", help="of a workbook that has several tables")
+    add = parser.add_argument_group("answers and times").add_argument
+    for name, meaning in {
+        "chance": "the rate of right guesses",
+        "n_options": "the options to guess among, or 0",
+        "time_limit": "the seconds allowed per item",
+    }.items():
+        text = f"{meaning}; a number, a column, or a file with item and {name}"
+        add(f"--{name.replace('_', '-')}", type=_number_or_name, help=text)
+    add("--key", metavar="FILE", help="item, key and optionally n_options, for raw options")
     add(
-        "--time-limit",
+        "--full-credit",
         type=_number_or_name,
-        metavar="SECONDS",
-        help="the time allowed per item" + by_item.format("time_limit"),
+        help="for partial credit: max, or the lowest right score",
     )
+    for name, meaning in {
+        "omitted": "an omitted item",
+        "not-reached": "an item not reached",
+        "not-given": "an item not given",
+        "wrong": "a wrong answer, though they look like missing codes",
+        "rt-missing": "no time",
+    }.items():
+        add(f"--{name}", nargs="+", action="extend", metavar="CODE", help=f"codes for {meaning}")
+    add(
+        "--as-wrong",
+        nargs="+",
+        metavar="STATUS",
+        help="score omitted, not-reached or timed-out as 0",
+    )
+    add("--time-unit", help="s (default), ms, min, log-s or log-ms")
+
+
+def _group_options(parser: ArgumentParser) -> _ActionsContainer:
+    group = parser.add_argument_group("subgroups")
+    add = group.add_argument
+    add("--by", nargs="+", metavar="COLUMN", help="person columns to report by (default: --group)")
+    add("--cluster", metavar="COLUMN", help="the sampling unit, such as the school")
+    add("--rte", type=float, help="the effort below which a filter drops people (default: 0.9)")
+    return group
 
 
 def _flag_options(parser: ArgumentParser, *aliases: str) -> None:
@@ -78,6 +118,7 @@ def _fit_options(parser: ArgumentParser) -> _ActionsContainer:
     add(
         "--target-accept", type=float, metavar="P", help="higher takes smaller steps (default: 0.9)"
     )
+    add("--unweighted", action="store_true", help="calibrate without the sampling weights")
     return group
 
 
@@ -153,6 +194,8 @@ def build_parser() -> ArgumentParser:
     def command(name: str, summary: str) -> ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.add_argument("--out", required=True, metavar="DIR", help="the folder to write to")
+        if name != "study":
+            sub.add_argument("--excel", action="store_true", help="also write results.xlsx")
         return sub
 
     analyze = command("analyze", "Flag with nt20 or as told, fit, score and write a report.")
@@ -166,6 +209,16 @@ def build_parser() -> ArgumentParser:
         _fit_options(sub).add_argument(
             "--quick", action="store_true", help="thresholds and the fast path only, in seconds"
         )
+    _group_options(analyze).add_argument(
+        "--achievement", metavar="COLUMN", help="a prior measure to check guessing against"
+    )
+    _group_options(score).add_argument(
+        "--plausible-values", type=int, metavar="N", help="add this many to persons.csv"
+    )
+    score.add_argument("--seed", type=int, metavar="N", help="of plausible values (default: 0)")
+    fit.add_argument(
+        "--anchors", metavar="FILE", help="an item table or a saved fit, to hold fixed"
+    )
     _fit_options(fit).add_argument(
         "--model",
         help="irt (default, without flag options), effort-moderated, mixture or random-difficulty",
@@ -182,6 +235,9 @@ def build_parser() -> ArgumentParser:
         help="(default: -4 4; not for eap)",
     )
     _cat_options(command("cat", "Simulate adaptive tests on a pool, with and without correction."))
+    export = command("export", "Write an item table for R's mirt or catR.")
+    export.add_argument("items", help="an item table or a saved fit")
+    export.add_argument("--to", required=True, help="mirt or catr")
     _study_options(command("study", "Run a simulation study, or carry on with one."))
     return parser
 
@@ -201,6 +257,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         _tell("Error", f"{error.strerror}: {error.filename}" if error.filename else error)
+        return 1
+    except MemoryError:
+        _tell("Error", "There is not enough memory for these data; earlier results are untouched.")
+        return 1
+    except Exception as error:
+        if os.environ.get("BAYES_RG_TRACEBACK"):
+            raise
+        _tell("Error", f"{error!r}. This is a fault; BAYES_RG_TRACEBACK=1 shows where.")
         return 1
     except KeyboardInterrupt:
         _tell("Stopped", "earlier results are untouched.")

@@ -1,14 +1,16 @@
 """What each bayes-rg command does with the options that were given."""
 
 from collections.abc import Iterable, Mapping
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import bayes_rg as brg
+from bayes_rg.data.reader import read
 from bayes_rg.data.responses import Responses
-from bayes_rg.data.tables import open_table
+from bayes_rg.diagnostics.rescoring import warned_already
 from bayes_rg.errors import InputError, count
 from bayes_rg.files import require_writable
 from bayes_rg.guessing.flags import Flags
@@ -20,28 +22,31 @@ from bayes_rg.results.fit import Fit
 
 type Options = Mapping[str, Any]
 
-READ = (
-    "id",
-    "item",
-    "resp",
-    "rt",
-    "chance",
-    "position",
-    "family",
-    "testlet",
-    "group",
-    "time_limit",
-)
+READ = [name for name in signature(read).parameters if name not in ("source", "items")]
+GROUPS = ("by", "cluster", "rte")
 THRESHOLD = ("threshold", "seconds", "cap", "fallback")
 FIT = ("method", "seed", "chains", "draws", "tune", "cores", "retries", "target_accept")
-INPUT_FILES = ("file", "items", "seconds", "chance", "time_limit", "truth")
+INPUT_FILES = (
+    "file",
+    "items",
+    "seconds",
+    "chance",
+    "time_limit",
+    "truth",
+    "times",
+    "key",
+    "anchors",
+    "n_options",
+    "family",
+    "testlet",
+)
 CAT_TABLES = ("summary.csv", "by_ability.csv", "persons.csv", "exposure.csv", "corrected_items.csv")
 TABLES = ("items.csv", "persons.csv", "responses.csv")
 
 
 def analyze(options: Options) -> None:
     """bayes-rg analyze."""
-    _analyze(_read(options, TABLES), options)
+    _analyze(_read(options, [*TABLES, "subgroups.csv"]), options)
 
 
 def example(options: Options) -> None:
@@ -56,14 +61,18 @@ def flag(options: Options) -> None:
     data = _read(options, TABLES)
     flags = _flags(data, options) or brg.flag(data)
     print(flags)
-    _write(options, _tables(flags))
+    more = {"persons.csv": data.with_person_columns(flags.persons)}
+    if flags.method != "indicators":
+        more["thresholds.csv"] = flags.thresholds
+    _write(options, _tables(flags) | more)
 
 
 def fit(options: Options) -> None:
     """bayes-rg fit."""
     data = _read(options, TABLES)
     model, flags = _model(options), _flags(data, options)
-    result = brg.fit(model, data, flags=flags, **_pick(options, FIT))
+    anchors = _items(options["anchors"]) if "anchors" in options else None
+    result = brg.fit(model, data, flags=flags, anchors=anchors, **_fit_options(options))
     print(result)
     extra = {} if result.population is None else {"population.csv": result.population}
     _write(options, {**_tables(result), **extra, f"{model.name}.nc": result})
@@ -81,13 +90,35 @@ def score(options: Options) -> None:
         f"{n:,} {status}" for status, n in persons["status"].value_counts().items()
     )
     print(f"Scored {count(len(persons), 'person')} by {options['estimator'].upper()}: {statuses}.")
-    _write(options, {"persons.csv": persons if flags is None else persons.join(flags.persons)})
+    tables = {"persons.csv": persons if flags is None else persons.join(flags.persons)}
+    with warned_already():
+        if _pick(options, [*GROUPS, "group"]):
+            tables["subgroups.csv"] = brg.subgroups(
+                data, items, flags=flags, **_pick(options, GROUPS)
+            )
+        if "plausible_values" in options:
+            n, chosen = options["plausible_values"], _pick(options, ["by", "seed"])
+            values = brg.plausible_values(data, items, n, flags=flags, **chosen).filter(like="pv")
+            tables["persons.csv"] = tables["persons.csv"].join(values, lsuffix="_input")
+    _write(options, tables)
+
+
+def export(options: Options) -> None:
+    """bayes-rg export."""
+    name, items = f"{options['to'].lower()}_items.csv", _items(options["items"])
+    _check_output(options, [name])
+    _write(
+        options,
+        {name: brg.export_items(items.items if isinstance(items, Fit) else items, options["to"])},
+    )
 
 
 def cat(options: Options) -> None:
     """bayes-rg cat."""
     _check_output(options, CAT_TABLES)
-    given = {name: value for name, value in options.items() if name not in ("items", "out")}
+    given = {
+        name: value for name, value in options.items() if name not in ("items", "out", "excel")
+    }
     if "content" in given:
         given["content"] = dict(given["content"])
     if "truth" in given:
@@ -122,10 +153,18 @@ def _check_output(options: Options, outputs: Iterable[str]) -> None:
     require_writable(out)
 
 
+def _reading(options: Options, names: Iterable[str]) -> dict[str, Any]:
+    return _pick(options, names) | ({"id": None} if options["no_id"] else {})
+
+
+def _fit_options(options: Options) -> dict[str, Any]:
+    return _pick(options, FIT) | {"weighted": not options["unweighted"]}
+
+
 def _read(options: Options, outputs: Iterable[str]) -> Responses:
     _check_output(options, outputs)
     with progress_bar("reading"):
-        data = brg.read(options["file"], **_pick(options, READ))
+        data = read(options["file"], items=options.get("only"), **_reading(options, READ))
     if "rt" in options:
         data.need_times(f"--rt {options['rt']}")
     print(data, flush=True)
@@ -138,8 +177,9 @@ def _flags(data: Responses, options: Options) -> Flags | None:
     if "rapid" in options:
         if given:
             raise InputError(f"Give --rapid or --{next(iter(given))}, not both.")
-        table = open_table(options["file"], [options.get("id", "id"), options["rapid"]])
-        return Flags.from_indicators(data, table.binary(options["rapid"], "An indicator"))
+        layout = _reading(options, ["id", "item", "encoding", "sheet"])
+        marks = read(options["file"], resp=options["rapid"], rt=None, keep=[], **layout)
+        return Flags.from_indicators(data, marks.to_frame(), "resp")
     if not given:
         return None
     if "spec" in options and not given.keys() & {"threshold", "seconds"}:
@@ -155,9 +195,8 @@ def _model(options: Options) -> Model:
 
 
 def _analyze(data: Responses, options: Options) -> None:
-    result = brg.analyze(
-        data, _model(options), flags=_flags(data, options), **_pick(options, [*FIT, "quick"])
-    )
+    chosen = _fit_options(options) | _pick(options, [*GROUPS, "achievement", "quick"])
+    result = brg.analyze(data, _model(options), flags=_flags(data, options), **chosen)
     print()
     _report(result, options)
 
@@ -165,7 +204,7 @@ def _analyze(data: Responses, options: Options) -> None:
 def _report(result: Any, options: Options) -> None:
     print(f"{result}\n")
     with progress_bar("writing"):
-        written = result.save(options["out"])
+        written = result.save(options["out"], excel=options["excel"])
     _announce(written)
 
 
@@ -175,7 +214,7 @@ def _tables(result: Flags | Fit) -> dict[str, pd.DataFrame]:
 
 def _write(options: Options, contents: Mapping[str, pd.DataFrame | Fit]) -> None:
     with progress_bar("writing"):
-        written = write_folder(options["out"], contents)
+        written = write_folder(options["out"], contents, options["excel"])
     _announce(written)
 
 

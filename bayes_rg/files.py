@@ -32,5 +32,12 @@ def staged(folder: FilePath) -> Iterator[Path]:
         for file in written:
             if (target / file.name).is_dir():
                 raise InputError(f"Cannot write {target / file.name}: it is a folder.")
-        for file in written:
-            file.replace(target / file.name)
+        try:
+            _move(written, target)
+        except KeyboardInterrupt:  # finish, so that old and new results never mix
+            _move([file for file in written if file.exists()], target)
+
+
+def _move(files: list[Path], target: Path) -> None:
+    for file in files:
+        file.replace(target / file.name)

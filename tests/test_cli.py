@@ -30,6 +30,7 @@ def test_analyze_writes_what_python_returns(run, sim, tmp_path, capsys):
     tables = {"items.csv", "persons.csv", "responses.csv"}
     assert set(contents(tmp_path / "out")) == {
         *tables,
+        "subgroups.csv",
         "irt.nc",
         "effort-moderated.nc",
         "report.html",

@@ -49,7 +49,7 @@ def test_files_as_users_save_them(read_text, text):
     ("text", "message"),
     [
         (CLEAN + "007,a,1,3\n", "row 7 of data.csv.*duplicate row 3"),
-        (CLEAN + "8,a,2,3\n", "row 7 of data.csv: 'resp' is 2"),
+        (CLEAN + "8,a,2,3\n", "row 7 of data.csv: 'resp' is 2.*full_credit='max'"),
         (CLEAN + "8,a,0.5,3\n", "row 7 .*must be 0, 1 or empty"),
         ("Title\n\n" + CLEAN + "8,a,1,fast\n", "row 9 .*'fast', which is not a number"),
         (CLEAN + ",a,1,3\n", "row 7 .*'id' is empty"),
@@ -122,4 +122,4 @@ def test_any_table_survives_a_file(tmp_path_factory, rows, separator):
     table = pd.DataFrame([(*k, *v) for k, v in rows.items()], columns=["id", "item", "resp", "rt"])
     path = tmp_path_factory.getbasetemp() / "any.csv"
     table.to_csv(path, sep=separator, index=False)
-    pd.testing.assert_frame_equal(brg.read(path).to_frame()[table.columns], table)
+    pd.testing.assert_frame_equal(brg.read(path, time_unit="s").to_frame()[table.columns], table)

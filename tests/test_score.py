@@ -90,7 +90,7 @@ def test_flags_equal_missing_answers(sim, frame):
         (lambda items: items.reset_index(drop=True), "no column 'item'"),
         (lambda items: items.assign(b=items.b.drop("i05")), "b must be a number.*'i05'"),
         (lambda items: items.assign(c=1.0), "c must be"),
-        (lambda items: items.rename(columns={"c": "g"}), "rename it 'c'"),
+        (lambda items: items.assign(g=0.1), "Both 'c' and 'g'"),
         (lambda items: pd.concat([items, items[:1]]), "'i01' occurs again"),
     ],
 )

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from bayes_rg.cat.pool import Pool, as_pool
 from bayes_rg.core.compiled import Floats
+from bayes_rg.data.formats import Source
 from bayes_rg.data.simulation import Seed, numbered
-from bayes_rg.data.tables import Source
 from bayes_rg.errors import InputError, choose, require_number, require_whole
 
 SHAPES = ("normal", "skew-normal", "uniform")

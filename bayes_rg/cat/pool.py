@@ -9,9 +9,10 @@ import pandas as pd
 
 from bayes_rg.core.compiled import Bools, Floats
 from bayes_rg.core.curves import PROBIT_VARIANCE
+from bayes_rg.data.by_item import reject_items
+from bayes_rg.data.formats import Source
 from bayes_rg.data.items import ItemParameters, read_items
 from bayes_rg.data.simulation import Seed
-from bayes_rg.data.tables import Source, reject_items
 from bayes_rg.errors import DataWarning, InputError, choose, count, listing, require_whole
 from bayes_rg.frozen import Frozen
 from bayes_rg.results.fit import Fit

@@ -11,7 +11,7 @@ from bayes_rg.cat.batch import Batch, recorded_takers, warn_unless_converged
 from bayes_rg.cat.planning import plan_for
 from bayes_rg.cat.pool import Pool, as_pool
 from bayes_rg.cat.rules import Rules
-from bayes_rg.data.tables import Source
+from bayes_rg.data.formats import Source
 from bayes_rg.errors import InputError, count
 
 

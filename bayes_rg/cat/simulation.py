@@ -17,8 +17,8 @@ from bayes_rg.cat.results import Run
 from bayes_rg.cat.rules import Rules
 from bayes_rg.core.compiled import Floats, Ints
 from bayes_rg.core.curves import to_params
+from bayes_rg.data.formats import Source
 from bayes_rg.data.responses import Responses, require_responses
-from bayes_rg.data.tables import Source
 from bayes_rg.errors import InputError, count, listing
 from bayes_rg.guessing.flags import Flags, rapid_rows
 

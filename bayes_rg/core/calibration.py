@@ -11,7 +11,7 @@ from scipy import linalg, optimize, sparse
 
 from bayes_rg.core.compiled import Bools, Floats
 from bayes_rg.core.curves import PROBIT_VARIANCE
-from bayes_rg.core.information import item_information, observed_information
+from bayes_rg.core.information import item_information, observed_information, score_products
 from bayes_rg.core.marginal import loglik_and_counts, loglik_and_gradient
 from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.quadrature import grid
@@ -72,37 +72,60 @@ def covariance(
 ) -> Floats | None:
     """The inverse observed information of the free parameters, or None at a saddle point.
 
-    An asymptote on its bound and a runaway slope are held where they are, with zero rows.
+    An asymptote on its bound and a runaway slope are held where they are, with zero rows. Under
+    sampling weights this is the sandwich.
     """
     params, size = found.params, structure.size
-    full = observed_information(params, found.nodes, patterns)
-    if prior is not None:
-        own = np.arange(len(params))
-        full.reshape(len(params), 3, -1, 3)[own, :, own, :] += prior.information(params, structure)
     on_bound = (params[:, 2] < 2 * _lowest(prior) + 1e-12) | (params[:, 2] > HIGHEST_LOWER - 1e-9)
     held = np.r_[structure.index[on_bound, 2], structure.index[found.runaway, 0]]
     free = np.setdiff1d(np.arange(size), held)
-    entries = (np.ones(params.size), (structure.index.ravel(), np.arange(params.size)))
+    entries = (structure.loading.ravel(), (structure.index.ravel(), np.arange(params.size)))
     select = sparse.csr_array(entries, shape=(size + 1, params.size))[free]
-    information = select @ (select @ full).T + RIDGE * np.eye(len(free))
+
+    def reduced(full: Floats) -> Floats:
+        if prior is not None:
+            own = np.arange(len(params))
+            full.reshape(len(own), 3, -1, 3)[own, :, own, :] += prior.information(params, structure)
+        return select @ (select @ full).T + RIDGE * np.eye(len(free))
+
     try:
-        factor = linalg.cho_factor(information)
+        factor = linalg.cho_factor(reduced(observed_information(params, found.nodes, patterns)))
     except linalg.LinAlgError:
         return None
+    inverse = linalg.cho_solve(factor, np.eye(len(free)))
+    if len(patterns.chunks.weights):
+        inverse = inverse @ reduced(score_products(params, found.nodes, patterns)) @ inverse
     result = np.zeros((size, size))
-    result[np.ix_(free, free)] = linalg.cho_solve(factor, np.eye(len(free)))
+    result[np.ix_(free, free)] = inverse
     return result
 
 
+def population(params: Floats, structure: Structure) -> tuple[float, float]:
+    """The population's mean and SD on the anchors' scale; 0 and 1 if there are none."""
+    if structure.anchors is None:
+        return 0.0, 1.0
+    own, known = params[structure.anchored][0], structure.anchors[structure.anchored][0]
+    return float((own[1] - known[1]) / known[0]), float(own[0] / known[0])
+
+
 def standard_errors(params: Floats, cov: Floats, structure: Structure, D: float) -> Floats:
-    """(J, 3) for a, b and c by the delta method: 0 where fixed, NaN where held on a bound."""
-    index = structure.index
+    """(J, 3) for a, b and c on any anchors' scale: 0 where fixed, NaN where held on a bound."""
+    (slope, intercept, _), sd = params.T, population(params, structure)[1]
+    shared = [structure.size] * 2 if structure.anchors is None else [0, structure.n_slopes]
+    index = np.column_stack([structure.index, np.tile(shared, (len(params), 1))])
+    # The delta method, in each item's params and in the population's SD and mean.
+    by = np.zeros((len(params), 3, 5))
+    by[:, 0, 0], by[:, 0, 3] = 1 / (D * sd), -slope / (D * sd**2)
+    by[:, 1, 0], by[:, 1, 1] = sd * intercept / slope**2, -sd / slope
+    by[:, 1, 3], by[:, 1, 4], by[:, 2, 2] = -intercept / slope, 1.0, 1.0
+    by[:, :, :3] *= structure.loading[:, None]
     blocks = np.pad(cov, (0, 1))[index[:, :, None], index[:, None, :]]
-    slope, intercept = params[:, 0], params[:, 1]
-    by_b = np.column_stack([intercept / slope**2, -1 / slope])
-    variance_b = np.einsum("jk,jkl,jl->j", by_b, blocks[:, :2, :2], by_b)
-    errors = np.sqrt(np.column_stack([blocks[:, 0, 0] / D**2, variance_b, blocks[:, 2, 2]]))
-    return np.where((errors == 0) & (index < structure.size), np.nan, errors)
+    errors = np.sqrt(np.maximum(np.einsum("jpk,jkl,jpl->jp", by, blocks, by), 0.0))
+    errors[
+        (np.diagonal(blocks, axis1=1, axis2=2)[:, :3] == 0) & (structure.index < structure.size)
+    ] = np.nan
+    errors[structure.anchored] = 0.0
+    return errors
 
 
 def unidentified(cov: Floats, structure: Structure) -> Bools:
@@ -121,7 +144,12 @@ def _start(patterns: Patterns, structure: Structure) -> Floats:
     known = np.maximum((share - lower) / (1 - lower), np.minimum(share, 0.05))
     slope = np.full(len(share), 1.3)
     intercept = np.log(known / (1 - known)) * np.sqrt(1 + slope**2 / PROBIT_VARIANCE)
-    return np.column_stack([slope, intercept, lower])
+    params = np.column_stack([slope, intercept, lower])
+    if structure.anchors is not None:
+        params[structure.anchored] = structure.anchors[structure.anchored]
+        if structure.common_slope:
+            params[:, 0] = structure.loading[:, 0]
+    return params
 
 
 class _Round:
@@ -150,9 +178,11 @@ class _Round:
             self.origin[:, 0] = np.log(origin[:, 0])
         fixed = ~structure.free_lower
         blocks[fixed, 2, :2] = blocks[fixed, :2, 2] = 0.0
-        if structure.common_slope:
-            blocks[:, 0, 1:] = blocks[:, 1:, 0] = 0.0
-            blocks[:, 0, 0] = blocks[:, 0, 0].sum()
+        for k, tied in enumerate([structure.anchored | structure.common_slope, structure.anchored]):
+            square = 1.0 if k == 0 and prior is not None else structure.loading[tied, k] ** 2
+            total = (square * blocks[tied, k, k]).sum()
+            blocks[tied, k, :] = blocks[tied, :, k] = 0.0
+            blocks[tied, k, k] = total / square
         self.root = np.linalg.inv(np.linalg.cholesky(blocks)).transpose(0, 2, 1)
         free = structure.free_lower
         self.low, self.high = np.full(structure.size, -np.inf), np.full(structure.size, np.inf)

@@ -22,28 +22,36 @@ def item_information(params: Floats, nodes: Floats, counts: Floats) -> Floats:
 
 def observed_information(params: Floats, nodes: Floats, patterns: Patterns) -> Floats:
     """(3J, 3J): minus the exact Hessian of the marginal log-likelihood, by Louis's identity."""
-    n_items = len(params)
+    information, counts = _over_pairs(params, nodes, patterns, False)
+    own, pull = np.arange(len(params)), counts * score_table(params, nodes)[:, 1]
+    information.reshape(len(own), 3, -1, 3)[own, :, own, :] -= _curvature(params, nodes, pull)
+    return information
+
+
+def score_products(params: Floats, nodes: Floats, patterns: Patterns) -> Floats:
+    """(3J, 3J): the sum over people of their weighted score times itself, for a sandwich."""
+    return _over_pairs(params, nodes, patterns, True)[0]
+
+
+def _over_pairs(
+    params: Floats, nodes: Floats, patterns: Patterns, products_only: bool
+) -> tuple[Floats, Floats]:
     scores = score_table(params, nodes)
-    upper = np.zeros((3 * n_items, 3 * n_items))
-    counts = np.zeros((2 * n_items, len(nodes)))
-    batch = BATCH_CELLS // len(nodes)
-    for first in range(0, patterns.n_persons, batch):
-        people = slice(first, first + batch + 1)
-        chunks = patterns.chunks._replace(starts=patterns.chunks.starts[people])
-        _, posterior, batch_counts = sweep(params, nodes, chunks, np.eye(len(nodes)), True)
-        counts += batch_counts
-        starts = patterns.starts[people]
+    total = np.zeros((3 * len(params), 3 * len(params)))
+    counts = np.zeros((2 * len(params), len(nodes)))
+    for _, block in patterns.blocks(BATCH_CELLS // len(nodes)):
+        _, posterior, used = sweep(params, nodes, block.chunks, np.eye(len(nodes)), True)
+        counts += used
+        starts, w = block.starts, block.chunks.weights
+        w = w if len(w) else np.ones(len(posterior))
         codes = patterns.codes[starts[0] : starts[-1]]
         person = np.repeat(np.arange(len(posterior)), np.diff(starts))
-        order = np.argsort(codes, kind="stable")
-        _add_pairs(upper, scores, posterior, starts - starts[0], codes, person, order)
-    information = np.triu(upper)
-    information += np.triu(upper, 1).T
-    own = np.arange(n_items)
-    information.reshape(n_items, 3, n_items, 3)[own, :, own, :] -= _curvature(
-        params, nodes, counts * scores[:, 1]
-    )
-    return information
+        order = np.argsort(codes.astype(np.min_scalar_type(len(scores))), kind="stable")
+        weights = np.column_stack([w**2, 0 * w] if products_only else [w, w])
+        _add_pairs(total, scores, posterior, weights, starts - starts[0], codes, person, order)
+    total = np.triu(total)
+    total += np.triu(total, 1).T
+    return total, counts
 
 
 def _curvature(params: Floats, nodes: Floats, logit_scores: Floats) -> Floats:
@@ -62,12 +70,16 @@ def _add_pairs(
     upper: Floats,
     scores: Floats,
     posterior: Floats,
+    weights: Floats,
     starts: Ints,
     codes: Ints,
     person: Ints,
     order: Ints,
 ) -> None:
-    """Add E[s]E[s]' for all pairs of a person's responses, less E[ss'] for distinct items."""
+    """Add E[s]E[s]' for all pairs of a person's responses, less E[ss'] for distinct items.
+
+    `weights` is (N, 2), for each of those terms.
+    """
     n_nodes = posterior.shape[1]
     mean = np.empty((len(codes), 3))
     for row in range(len(codes)):
@@ -88,10 +100,10 @@ def _add_pairs(
             met[other] = True
             for k in range(3):
                 for m in range(3):
-                    products[other, k, m] += mean[row, k] * mean[later, m]
+                    products[other, k, m] += weights[i, 0] * mean[row, k] * mean[later, m]
             if later > row:
                 for q in range(n_nodes):
-                    together[other, q] += posterior[i, q]
+                    together[other, q] += weights[i, 1] * posterior[i, q]
         if place + 1 < len(order) and codes[order[place + 1]] == code:
             continue
         for other in range(code, len(scores)):

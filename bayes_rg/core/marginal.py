@@ -53,16 +53,19 @@ def sweep(
     Returns
     -------
     loglik : (N,)
-        Each person's marginal log-likelihood.
+        Each person's marginal log-likelihood, times any sampling weight.
     means : (N, K)
         Posterior means of the K rows of `functions`, which is (K, Q).
     counts : (2J, Q)
         If `count`, the expected number of each response at each node.
     """
-    starts, links, parent, last = chunks
+    parent, last = chunks.parent, chunks.last
     n_nodes, n_codes = len(nodes), 2 * len(params)
-    table = _chunk_table(params, nodes, parent, last)
-    loglik, means, counts = sweep_table(table, nodes, starts, links, functions, count)
+    table, people = (
+        _chunk_table(params, nodes, parent, last),
+        (chunks.starts, chunks.links, chunks.weights),
+    )
+    loglik, means, counts = sweep_table(table, nodes, people, functions, count)
     for k in range(len(counts) - 1, n_codes - 1, -1):
         earlier, code = parent[k], last[k]
         for q in range(n_nodes):
@@ -74,10 +77,10 @@ def sweep(
 
 @kernel
 def sweep_table(
-    table: Floats, nodes: Floats, starts: Ints, links: Ints, functions: Floats, count: bool
+    table: Floats, nodes: Floats, people: tuple[Ints, Ints, Floats], functions: Floats, count: bool
 ) -> tuple[Floats, Floats, Floats]:
     """`sweep`, given each chunk's likelihood at the nodes. Its counts are by chunk."""
-    n_nodes, weights = len(nodes), normal_weights(nodes)
+    (starts, links, sampling), n_nodes, weights = people, len(nodes), normal_weights(nodes)
     logs, have_logs = np.empty_like(table), False
     counts = np.zeros((len(table) if count else 0, n_nodes))
     loglik = np.empty(len(starts) - 1)
@@ -114,6 +117,9 @@ def sweep_table(
             for q in range(n_nodes):
                 mean += joint[q] * functions[k, q]
             means[i, k] = mean * scale
+        if len(sampling):
+            loglik[i] *= sampling[i]
+            scale *= sampling[i]
         if count:
             for link in range(starts[i], end):
                 k0 = links[link]
@@ -155,5 +161,6 @@ def loglik_and_gradient_joined(params: Floats, nodes: Floats, joined: Ints) -> t
     """`loglik_and_gradient` on `Chunks.joined`, as a PyTensor graph passes it."""
     n_starts, n_chunks = np.int64(joined[0]), np.int64(joined[1])
     starts, rest = joined[2 : 2 + n_starts].astype(np.int64), joined[2 + n_starts :]
-    chunks = Chunks(starts, rest[2 * n_chunks :], rest[:n_chunks], rest[n_chunks : 2 * n_chunks])
+    parent, last = rest[:n_chunks], rest[n_chunks : 2 * n_chunks]
+    chunks = Chunks(starts, rest[2 * n_chunks :], parent, last, np.empty(0))
     return loglik_and_gradient(np.ascontiguousarray(params), nodes, chunks)

@@ -6,11 +6,12 @@ person's likelihood is a product over a few chunks instead of over every item. T
 chunks are the single responses; every later one is an earlier chunk plus one response.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bayes_rg.core.compiled import Ints, kernel
+from bayes_rg.core.compiled import Floats, Ints, kernel
 
 BLOCK_WIDTHS = (3, 6, 8, 10)
 # What one stored chunk costs per sweep, in units of one link from a person to a chunk.
@@ -19,15 +20,19 @@ MOST_CHUNKS = 100_000
 
 
 class Chunks(NamedTuple):
-    """Person i holds `links[starts[i]:starts[i + 1]]`; chunk k is `parent[k]` plus `last[k]`."""
+    """Person i holds `links[starts[i]:starts[i + 1]]`; chunk k is `parent[k]` plus `last[k]`.
+
+    `weights` has one for each person, or is empty.
+    """
 
     starts: Ints
     links: Ints
     parent: Ints
     last: Ints
+    weights: Floats
 
     def joined(self) -> Ints:
-        """Everything in one array: two sizes, then starts, parent, last and links."""
+        """All but the weights in one array: two sizes, then starts, parent, last and links."""
         sizes = [len(self.starts), len(self.last)]
         parts = [sizes, self.starts, self.parent, self.last, self.links]
         return np.concatenate([np.asarray(part, np.uint32) for part in parts])
@@ -49,6 +54,18 @@ class Patterns(NamedTuple):
     def longest(self) -> int:
         return int(np.diff(self.starts).max(initial=0))
 
+    def weighted(self, weights: Floats) -> "Patterns":
+        """The same patterns with sampling weights, scaled to a mean of 1."""
+        return self._replace(chunks=self.chunks._replace(weights=weights / weights.mean()))
+
+    def blocks(self, size: int) -> Iterator[tuple[slice, "Patterns"]]:
+        """The people in runs of `size`. Each run's `starts` still point into all of `codes`."""
+        for first in range(0, self.n_persons, size):
+            people, edges = slice(first, first + size), slice(first, first + size + 1)
+            chunks = self.chunks
+            chunks = chunks._replace(starts=chunks.starts[edges], weights=chunks.weights[people])
+            yield people, self._replace(starts=self.starts[edges], chunks=chunks)
+
     def tallies(self) -> Ints:
         """(J, 2): wrong and right answers to each item."""
         return np.bincount(self.codes, minlength=2 * self.n_items).reshape(-1, 2)
@@ -60,10 +77,10 @@ def pack(person: Ints, item: Ints, score: Ints, n_persons: int, n_items: int) ->
         person.astype(np.int32), (2 * item + score).astype(np.int32), n_persons
     )
     singles = np.arange(2 * n_items, dtype=np.uint32)
-    best = Chunks(starts, codes, singles, singles)
+    best = Chunks(starts, codes, singles, singles, np.empty(0))
     for width in BLOCK_WIDTHS:
         room = len(singles) + min(len(codes) // CHUNK_COST, MOST_CHUNKS)
-        trial = Chunks(*_share_chunks(starts, codes, n_items, width, room))
+        trial = Chunks(*_share_chunks(starts, codes, n_items, width, room), best.weights)
         if len(trial.last) == room or _cost(trial) > 0.97 * _cost(best):
             break
         best = trial

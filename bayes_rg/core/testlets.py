@@ -86,9 +86,9 @@ def posterior_moments(
 ) -> tuple[Floats, Floats]:
     """Each person's log-likelihood, and (N, 2) posterior means of ability and its square."""
     table = _tables(params, sd, nodes, data)[2]
-    return sweep_table(table, nodes, data.starts, data.links, np.stack([nodes, nodes**2]), False)[
-        :2
-    ]
+    return sweep_table(
+        table, nodes, (data.starts, data.links, np.empty(0)), np.stack([nodes, nodes**2]), False
+    )[:2]
 
 
 @kernel
@@ -104,7 +104,9 @@ def loglik_and_gradient(vector: Floats, nodes: Floats, joined: Ints) -> tuple[fl
     )
     params, n = vector[:-1].copy().reshape(-1, 3), len(nodes)
     shifted, joint, table = _tables(params, vector[-1], nodes, data)
-    loglik, _, used = sweep_table(table, nodes, data.starts, data.links, np.empty((0, n)), n > 0)
+    loglik, _, used = sweep_table(
+        table, nodes, (data.starts, data.links, np.empty(0)), np.empty((0, n)), n > 0
+    )
     counts = np.zeros((len(OFFSETS), 2 * len(params), n))
     for k in range(len(table)):
         for q in range(n):

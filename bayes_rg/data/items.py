@@ -7,12 +7,14 @@ import pandas as pd
 
 from bayes_rg.core.compiled import Bools, Floats
 from bayes_rg.core.curves import to_params
-from bayes_rg.data.tables import Source, Table, match_items, open_table, reject_items
-from bayes_rg.errors import InputError
+from bayes_rg.data.by_item import match_items, reject_items
+from bayes_rg.data.exchange import in_our_form
+from bayes_rg.data.formats import Source, open_table
+from bayes_rg.data.tables import Table
+from bayes_rg.errors import InputError, choose
 
 # The start of the status of an item that a fit left without parameters.
 SET_ASIDE = "set aside"
-OTHER_NAMES_OF_C = ("g", "guess", "guessing", "gamma")
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,10 @@ def read_items(source: Source, item_ids: pd.Index | None = None) -> ItemParamete
     """Read the parameters of `item_ids`, matched by name, or of every item in the table."""
     if isinstance(source, pd.DataFrame) and _named_by_index(source):
         source = source.rename_axis("item")
-    table = open_table(source, ["item", "a", "b"], "the item table")
+    table = in_our_form(open_table(source, [("a", "a1"), ("b", "d")], "the item table"))
     if item_ids is None:
         item_ids = table.labels("item")[1].rename("item")
-    table = replace(table, frame=table.frame.iloc[match_items(table, item_ids)], key="item")
-    _reject_ambiguous(table)
+    table = replace(table, frame=table.frame.iloc[match_items(table, item_ids)])
 
     def numbers(name: str, default: float) -> Floats:
         absent = table.find(name) is None
@@ -81,17 +82,23 @@ def _named_by_index(frame: pd.DataFrame) -> bool:
     return not has_column and not numbered and frame.index.nlevels == 1
 
 
-def _reject_ambiguous(table: Table) -> None:
-    """Refuse columns of other programs that would otherwise be misread or ignored."""
-    for name in OTHER_NAMES_OF_C:
-        if table.find("c") is None and table.find(name) is not None:
-            raise InputError(f"If {name!r} in {table.name} is the lower asymptote, rename it 'c'.")
-    if "d" in table.frame.columns:
-        d = table.numbers("d")
-        if not ((d == 1).all() or ((d == d[0]).all() and 1.6 < d[0] < 1.8)):
-            raise InputError(
-                f"Column 'd' in {table.name} is ambiguous: catR's upper asymptote and mirt's "
-                "intercept are not supported, and the scaling constant is spelt 'D'."
-            )
-    if table.find("u") is not None and (table.numbers("u") < 1).any():
-        raise InputError(f"Column 'u' in {table.name} holds upper asymptotes; only 1 is supported.")
+def export_items(items: Source, program: str) -> pd.DataFrame:
+    """An item table for R, with D and any population SD folded in.
+
+    "mirt" gives a1, d, g and u, and "catr" gives a, b, c and d for its default of D = 1. Abilities
+    on either are standard normal. Items that a fit set aside keep an empty row.
+
+    Examples
+    --------
+    >>> export_items(pd.DataFrame({"item": ["x"], "a": 2.0, "b": 0.5}), "mirt").to_dict("records")
+    [{'a1': 2.0, 'd': -1.0, 'g': 0.0, 'u': 1.0}]
+    """
+    bank = read_items(items)
+    slope, intercept, lower = bank.params.T
+    forms = {
+        "mirt": {"a1": slope, "d": intercept, "g": lower, "u": 1.0},
+        "catr": {"a": slope, "b": -intercept / slope, "c": lower, "d": 1.0},
+    }
+    table = pd.DataFrame(forms[choose("program", program, forms)], bank.item_ids[bank.usable])
+    table = table.reindex(bank.item_ids)
+    return table.assign(converged=False) if bank.converged is False else table

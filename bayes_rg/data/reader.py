@@ -1,50 +1,92 @@
-"""Reading a long table of responses."""
+"""bayes_rg.read."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayes_rg.core.compiled import Floats, Ints
-from bayes_rg.data.responses import Responses
-from bayes_rg.data.tables import Source, Table, open_table, per_item, reject_items
-from bayes_rg.errors import DataWarning, InputError, count
-
-type PerItem = float | Mapping[Any, float] | pd.Series | Source
+from bayes_rg.core.compiled import Floats
+from bayes_rg.data import layouts, person_columns
+from bayes_rg.data.answers import NOT_GIVEN, Key, as_list, read_key, read_scores
+from bayes_rg.data.by_item import PerItem, match_items, per_item, reject_items
+from bayes_rg.data.formats import Source, open_table
+from bayes_rg.data.layouts import Column, Layout
+from bayes_rg.data.responses import NOT_REACHED, STATUSES, Responses
+from bayes_rg.data.tables import folded
+from bayes_rg.data.times import read_seconds
+from bayes_rg.errors import DataWarning, InputError, choose, count
+from bayes_rg.limits import require_size
 
 
 def read(
-    source: Source,
+    source: Any,
     *,
-    id: str = "id",
+    id: str | None = "id",
     item: str = "item",
-    resp: str = "resp",
-    rt: str | None = "rt",
+    resp: Column = "resp",
+    rt: Column | None = "rt",
     chance: PerItem | None = None,
-    position: str | None = None,
+    position: Column | None = None,
     family: str | None = None,
     testlet: str | None = None,
     group: str | None = None,
     time_limit: PerItem | None = None,
+    times: Any = None,
+    items: Sequence[Any] | None = None,
+    key: Mapping[Any, Any] | pd.Series | Source | None = None,
+    n_options: PerItem | None = None,
+    full_credit: float | str | None = None,
+    omitted: Any = None,
+    not_reached: Any = None,
+    not_given: Any = None,
+    wrong: Any = None,
+    as_wrong: str | Sequence[str] = (),
+    rt_missing: Any = None,
+    time_unit: str | None = None,
+    weight: str | None = None,
+    keep: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Responses:
-    """Read a long table: one row for each item that a person was given.
+    """Read test data: a long table, a wide one, or matrices. docs/data.md has examples.
 
     Parameters
     ----------
     source
-        A DataFrame, or a UTF-8 file separated by commas, semicolons, tabs or bars.
-    id, item, resp
-        The columns of person, item and score (0, 1 or empty), in any letter case.
-    rt
-        The column of times in seconds. Under its default name it may be absent; None ignores it.
-    chance, time_limit
-        The probability of guessing right, and the seconds allowed per item. Each is one number,
-        a column name, a mapping by item, or a table with the columns `item` and that name.
-    position, family, testlet, group
-        Columns for the place in the test, the item's family and testlet, and the person's group.
+        A DataFrame, an array, an xarray object, or a file: delimited text, Excel, Parquet, SPSS,
+        Stata or SAS.
+    id, item, resp, rt, position
+        The columns of person, item, score, time and place in the test, in any letter case. Under
+        its default name `rt` may be absent; None ignores it. For a wide table, `resp`, `rt` and
+        `position` are patterns in which * is the item's name, and `id` may be None.
+    chance, n_options, time_limit
+        The probability of guessing right; or the options to guess among, 0 for a constructed
+        response; and the seconds allowed. Each is one number, a column, a mapping by item, or a
+        table with the columns `item` and that name.
+    family, testlet
+        A column, or a table with the columns `item` and that name.
+    times, items
+        For wide data: a second matrix that holds the times, and the items to read.
+    key
+        The accepted codes of each item, for raw options: a mapping, or a table with item, key and
+        optionally n_options.
+    full_credit
+        For partial credit: "max" for each item's top score, or the lowest score that is right.
+    omitted, not_reached, not_given, wrong, rt_missing
+        Codes in `resp` with each of those meanings, and codes in `rt` for no time.
+    as_wrong
+        Which of "omitted", "not reached" and "timed out" to score 0. By default all are missing.
+    time_unit
+        "s", "ms", "min", "log-s" or "log-ms". By default seconds, if the times look like seconds.
+    group, weight, keep
+        Person columns: the group, the sampling weight, and those to carry into the results, by
+        default every other one that is constant within each person.
+    encoding, sheet
+        Of a text file that is not UTF-8, and of a workbook with several tables.
 
     Examples
     --------
@@ -52,91 +94,179 @@ def read(
     >>> read(table, chance=0.25)
     Responses: 2 rows from 1 person on 2 items
       There are no response times.
+    >>> wide = pd.DataFrame({"id": [1], "q1": "B", "q2": "a", "q1_ms": 2500, "q2_ms": 900})
+    >>> data = read(wide, resp="*", rt="*_ms", time_unit="ms", key={"q1": "b", "q2": "c"})
+    >>> data.resp, data.rt
+    (array([1., 0.]), array([2.5, 0.9]))
     """
-    table = open_table(source, [id, item, resp])
-    if rt == "rt" and table.find(rt) is None:
-        rt = None
-    _require_distinct(table, {"id": id, "item": item, "resp": resp, "rt": rt})
-    person, person_ids = table.labels(id)
-    items, item_ids = table.labels(item)
-    _reject_repeats(table, person, person_ids, items, item_ids)
-    scores = table.binary(resp, "A score")
-    rates = _by_item(table, chance, "chance", items, item_ids)
-    if rates is not None:
-        valid = (rates >= 0) & (rates < 1)
-        reject_items(~valid, item_ids, rates, "chance must be at least 0 and below 1")
-    limits = _by_item(table, time_limit, "time_limit", items, item_ids)
+    answers = None if key is None else read_key(key)
+    wanted = as_list(items) or (None if answers is None else list(answers.accepted))
+    roles = {"resp": resp, "rt": rt, "position": position}
+    others = [group, weight, chance, n_options, time_limit, family, testlet]
+    layout = _layout(source, id, item, roles, others, wanted, times, encoding, sheet)
+    if items is not None and layout.people is layout.rows:
+        raise InputError("items belongs to wide tables. In a long one, leave the other rows out.")
+    rows, columns = layout.rows, layout.columns
+    require_size("Data", len(rows.frame), len(layout.item_ids))
+    options = _n_options(layout, n_options, answers)
+    declared = {
+        "omitted": omitted,
+        "not_reached": not_reached,
+        "not_given": not_given,
+        "wrong": wrong,
+    }
+    scores, reason = read_scores(
+        rows,
+        columns["resp"],
+        (layout.item, layout.item_ids),
+        declared,
+        answers,
+        options,
+        full_credit,
+    )
+    limits = _by_item(layout, time_limit, "time_limit")
     if limits is not None:
-        reject_items(limits <= 0, item_ids, limits, "time_limit must be a positive time")
+        reject_items(limits <= 0, layout.item_ids, limits, "time_limit must be a positive time")
+    seconds = places = None
+    if "rt" in columns:
+        name = str(getattr(rt, "pattern", rt))
+        seconds = read_seconds(rows, columns["rt"], name, time_unit, rt_missing, limits)
+        if (impossible := (seconds <= 0) & (reason != NOT_GIVEN)).any():
+            warnings.warn(
+                f"Zero or negative times in {count(int(impossible.sum()), 'row')}, first in "
+                f"{rows.where(int(impossible.argmax()))}. No threshold flags them.",
+                DataWarning,
+                stacklevel=2,
+            )
+    if "position" in columns:
+        places = np.array(rows.numbers(columns["position"]))
+        rows.reject(np.isnan(places) & (reason != NOT_GIVEN), lambda _: f"{position!r} is empty.")
+    given = reason != NOT_GIVEN if (reason == NOT_GIVEN).any() else slice(None)
     data = Responses(
-        person_ids.rename("id"),
-        item_ids.rename("item"),
-        person,
-        items,
-        scores.copy(),
-        rt=None if rt is None else table.numbers(rt).copy(),
-        position=None if position is None else _positions(table, position),
-        chance=rates,
+        layout.person_ids.rename("id"),
+        layout.item_ids.rename("item"),
+        layout.person[given],
+        layout.item[given],
+        scores[given],
+        rt=None if seconds is None else seconds[given],
+        position=None if places is None else places[given],
+        chance=_chance(layout, chance, options, n_options is not None),
         time_limit=limits,
-        family=_labels_by(table, family, items, "item"),
-        testlet=_labels_by(table, testlet, items, "item"),
-        group=_labels_by(table, group, person, "person"),
+        family=_item_labels(layout, family, "family"),
+        testlet=_item_labels(layout, testlet, "testlet"),
+        group=None if group is None else person_columns.read_groups(layout, group),
+        weight=None if weight is None else person_columns.read_weights(layout, weight),
+        person_columns=person_columns.carried_columns(layout, keep),
+        reason=reason[given] if (reason == NOT_REACHED).any() else None,
     )
-    if data.rt is not None and (impossible := data.rt <= 0).any():
-        warnings.warn(
-            f"Zero or negative times in {count(int(impossible.sum()), 'row')}, first in "
-            f"{table.where(int(impossible.argmax()))}. No threshold flags them.",
-            DataWarning,
-            stacklevel=2,
-        )
-    return data
+    return _scored_as_wrong(data, as_wrong)
 
 
-def _require_distinct(table: Table, roles: dict[str, str | None]) -> None:
-    taken: dict[int, str] = {}
+def _layout(
+    source: Any,
+    id: str | None,
+    item: str,
+    roles: dict[str, Any],
+    others: list[Any],
+    wanted: list[Any] | None,
+    times: Any,
+    encoding: str | None,
+    sheet: str | None,
+) -> Layout:
+    if hasattr(source, "data_vars"):
+        source = source.to_dataframe()
+    if roles["resp"] == "resp" and (layouts.is_matrix(source) or times is not None):
+        roles["resp"] = "*"
+    if layouts.as_pattern(roles["resp"]) is None:
+        if id is None or times is not None:
+            raise InputError("id=None and times= belong to wide tables: give resp a pattern.")
+        table = open_table(source, [id, item, roles["resp"]], encoding=encoding, sheet=sheet)
+        if roles["rt"] == "rt" and table.find("rt") is None:
+            del roles["rt"]
+        named = {role: name for role, name in roles.items() if name is not None}
+        return layouts.long_layout(table, id, item, named, others)
+    if roles["rt"] == "rt":
+        roles["rt"] = None if times is None else "*"
+    patterns = {}
     for role, name in roles.items():
-        position = None if name is None else table.find(name)
-        if position is not None and taken.setdefault(position, role) != role:
-            raise InputError(f"Column {name!r} is named as both {taken[position]} and {role}.")
+        if (pattern := layouts.as_pattern(name)) is not None:
+            patterns[role] = pattern
+        elif name is not None:
+            raise InputError(
+                f"In a wide table {role} is a pattern such as '{name}_*', not {name!r}."
+            )
+    if layouts.is_matrix(source):
+        id = id or "id"
+
+    def opened(given: Any, roles: list[str], what: str) -> Any:
+        given = layouts.matrix_frame(given, id or "id") if layouts.is_matrix(given) else given
+        needed = [*[id] * (id is not None), *(patterns[role] for role in roles if role in patterns)]
+        return open_table(given, needed, what, encoding=encoding, sheet=sheet)  # type: ignore[arg-type]
+
+    table = opened(source, ["resp", *["rt"] * (times is None)], "the table")
+    second = None if times is None else opened(times, ["rt"], "the times")
+    return layouts.wide_layout(table, id, patterns, others, wanted, second)
 
 
-def _reject_repeats(
-    table: Table, person: Ints, person_ids: pd.Index, item: Ints, item_ids: pd.Index
-) -> None:
-    pair = person.astype(np.int64) * len(item_ids) + item
-    if (np.diff(pair) > 0).all() or (np.diff(np.sort(pair)) > 0).all():
-        return
-    table.reject(
-        pd.Index(pair).duplicated(),
-        lambda row: (
-            f"person '{person_ids[person[row]]}' and item '{item_ids[item[row]]}' duplicate "
-            f"{table.where(int((pair == pair[row]).argmax()))}. Keep one row for each."
-        ),
-    )
+def _is_column(layout: Layout, given: object, name: str) -> bool:
+    if not isinstance(given, str) or (layout.rows.find(given) is None and Path(given).is_file()):
+        return False
+    if layout.rows.find(given) is None:
+        if Path(given).suffix or layout.people is not layout.rows:
+            raise InputError(f"{name} is {given!r}, which is neither a column by item nor a file.")
+        layout.rows.column(given)
+    return True
 
 
-def _by_item(
-    table: Table, given: PerItem | None, name: str, item: Ints, item_ids: pd.Index
-) -> Floats | None:
+def _by_item(layout: Layout, given: Any, name: str) -> Floats | None:
+    if _is_column(layout, given, name):
+        return layout.rows.constant_within(given, layout.rows.numbers(given), layout.item, "item")
+    return None if given is None else per_item(given, name, layout.item_ids)
+
+
+def _item_labels(layout: Layout, given: Any, name: str) -> np.ndarray | None:
     if given is None:
         return None
-    if isinstance(given, str) and (table.find(given) is not None or not Path(given).is_file()):
-        if table.find(given) is None:
-            raise InputError(
-                f"{name} is {given!r}, which is not a number, a column of {table.name} or a file."
-            )
-        return table.constant_within(given, table.numbers(given), item, "item")
-    return per_item(given, name, item_ids)
+    if _is_column(layout, given, name):
+        codes, labels = layout.rows.labels(given)
+        return labels.take(
+            layout.rows.constant_within(given, codes, layout.item, "item")
+        ).to_numpy()
+    table = open_table(given, ["item", name], f"the {name} table")
+    codes, labels = table.labels(name)
+    return labels.take(codes[match_items(table, layout.item_ids)]).to_numpy()
 
 
-def _positions(table: Table, column: str) -> Floats:
-    positions = table.numbers(column).copy()
-    table.reject(np.isnan(positions), lambda _: f"{column!r} is empty.")
-    return positions
+def _n_options(layout: Layout, given: PerItem | None, key: Key | None) -> Floats | None:
+    options = _by_item(layout, given, "n_options")
+    if options is None and key is not None and key.n_options is not None:
+        options = (
+            key.n_options.groupby(folded).first().reindex(layout.item_ids.map(folded)).to_numpy()
+        )
+    if options is not None:
+        options = np.nan_to_num(options)
+        valid = (options % 1 == 0) & (options >= 0) & (options != 1)
+        reject_items(~valid, layout.item_ids, options, "n_options must be 0, or 2 or more")
+    return options
 
 
-def _labels_by(table: Table, column: str | None, owner: Ints, unit: str) -> np.ndarray | None:
-    if column is None:
-        return None
-    codes, labels = table.labels(column)
-    return labels.take(table.constant_within(column, codes, owner, unit)).to_numpy()
+def _chance(
+    layout: Layout, given: PerItem | None, options: Floats | None, both: bool
+) -> Floats | None:
+    if given is not None and both:
+        raise InputError("Give chance or n_options, not both.")
+    rates = _by_item(layout, given, "chance")
+    if rates is None:
+        return None if options is None else (options > 0) / np.maximum(options, 1)
+    valid = (rates >= 0) & (rates < 1)
+    reject_items(~valid, layout.item_ids, rates, "chance must be at least 0 and below 1")
+    return rates
+
+
+def _scored_as_wrong(data: Responses, statuses: str | Sequence[str]) -> Responses:
+    names = [str(name).replace("_", " ").replace("-", " ") for name in as_list(statuses)]
+    chosen = [choose("status", name, STATUSES[1:]) for name in names]
+    if not chosen:
+        return data
+    scores = np.where(data.status.isin(chosen), 0.0, data.resp)
+    return replace(data, resp=scores, reason=data.status.codes)

@@ -6,12 +6,25 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bayes_rg.core.compiled import Bools, Floats, Ints
+from bayes_rg.core.compiled import Bools, Floats, Ints, kernel
 from bayes_rg.core.patterns import Patterns, pack
-from bayes_rg.errors import InputError, count
+from bayes_rg.data.tables import Table
+from bayes_rg.errors import InputError, count, listing
 from bayes_rg.frozen import Frozen
 
-STATUSES = ("answered", "omitted", "timed out")
+STATUSES = ("answered", "omitted", "timed out", "not reached")
+ANSWERED, OMITTED, TIMED_OUT, NOT_REACHED = range(4)
+# The names that tables of people use.
+RESULT_COLUMNS = (
+    *("theta", "se", "status", "n_scored", "n_correct", "at_bound", "group", "weight"),
+    *("id", "converged", "n_classified", "n_rapid", "rte", "low_effort", "shift"),
+    *("speed", "speed_se", "propensity", "propensity_se", "rte_mixture"),
+    *(
+        name + kind
+        for name in ("theta", "se")
+        for kind in ("_all", "_alone", "_mixture", "_alone_mixture")
+    ),
+)
 TIME_STATUSES = ("valid", "missing", "zero", "negative")
 
 
@@ -27,8 +40,10 @@ class Responses(Frozen):
         For each row: 0, 1 or NaN; seconds as given; the place in the person's test.
     chance, time_limit, family, testlet
         For each item. Like `rt`, `position` and `group`, None where not given.
-    group
+    group, weight, person_columns
         For each person.
+    reason
+        Each row's place in STATUSES, where the scores alone do not tell.
     """
 
     person_ids: pd.Index
@@ -43,6 +58,9 @@ class Responses(Frozen):
     family: np.ndarray | None = None
     testlet: np.ndarray | None = None
     group: np.ndarray | None = None
+    weight: Floats | None = None
+    person_columns: pd.DataFrame | None = None
+    reason: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.resp)
@@ -52,7 +70,12 @@ class Responses(Frozen):
             f"{count(len(self), 'row')} from {count(self.n_persons, 'person')} "
             f"on {count(self.n_items, 'item')}"
         )
-        return "\n  ".join([f"Responses: {head}", *self.notes])
+        carried = (
+            []
+            if self.person_columns is None
+            else [f"Person columns: {listing(self.person_columns, 5)}."]
+        )
+        return "\n  ".join([f"Responses: {head}", *self.notes, *carried])
 
     @property
     def n_persons(self) -> int:
@@ -69,17 +92,20 @@ class Responses(Frozen):
 
     @cached_property
     def timed(self) -> Bools:
-        """Rows with a positive time."""
-        return np.zeros(len(self), bool) if self.rt is None else self.rt > 0
+        """Rows with a positive time, unless they are blanks that were scored as wrong."""
+        timed = np.zeros(len(self), bool) if self.rt is None else self.rt > 0
+        return (
+            timed if self.reason is None else timed & ~(self.answered & (self.reason != ANSWERED))
+        )
 
     @cached_property
     def status(self) -> pd.Categorical:
         """Each row's status. Under a time limit, no answer and no earlier time is a time-out."""
-        codes = (~self.answered).astype(np.int8)
+        codes = (~self.answered if self.reason is None else self.reason).astype(np.int8)
         if self.time_limit is not None:
             limit = self.time_limit[self.item]
             early = False if self.rt is None else self.rt < limit
-            codes[~self.answered & ~np.isnan(limit) & ~np.asarray(early)] = 2
+            codes[(codes == OMITTED) & ~np.isnan(limit) & ~np.asarray(early)] = TIMED_OUT
         return pd.Categorical.from_codes(codes, STATUSES)
 
     @cached_property
@@ -93,18 +119,24 @@ class Responses(Frozen):
     def counts(self) -> dict[str, int]:
         """Rows of each status, and answered rows with each kind of unusable time."""
         rows = self.status.value_counts().to_dict()
-        times = self.time_status[self.answered].value_counts().drop("valid").add_suffix(" time")
+        times = (
+            self.time_status[self.status == "answered"]
+            .value_counts()
+            .drop("valid")
+            .add_suffix(" time")
+        )
         return {name: int(number) for name, number in (rows | times.to_dict()).items()}
 
     @property
     def notes(self) -> list[str]:
         """Sentences on the rows that cannot be used in full."""
         counts, notes = self.counts, []
-        unanswered = [f"{counts[name]:,} {name}" for name in STATUSES[1:] if counts[name]]
-        if unanswered:
-            notes.append(
-                f"Rows with no answer ({', '.join(unanswered)}) count as missing, not as wrong."
-            )
+        scored = set(self.status[self.answered].unique())
+        for wrong, policy in enumerate(("as missing, not as wrong", "as wrong")):
+            names = [name for name in STATUSES[1:] if counts[name] and (name in scored) == wrong]
+            if names:
+                unanswered = ", ".join(f"{counts[name]:,} {name}" for name in names)
+                notes.append(f"Rows with no answer ({unanswered}) count {policy}.")
         untimed = [f"{counts[f'{k} time']:,} {k}" for k in TIME_STATUSES[1:] if counts[f"{k} time"]]
         if self.rt is None:
             notes.append("There are no response times.")
@@ -127,6 +159,31 @@ class Responses(Frozen):
             "time_status": self.time_status,
         }
         return pd.DataFrame(columns)
+
+    def with_person_columns(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table by person, followed by their own columns. A clashing name gains "_input"."""
+        own = {"group": self.group, "weight": self.weight}
+        table = table.assign(**{name: values for name, values in own.items() if values is not None})
+        if self.person_columns is None:
+            return table
+        return table.join(
+            self.person_columns.rename(columns=lambda c: f"{c}_input" if c in RESULT_COLUMNS else c)
+        )
+
+    def person_column(self, column: str | pd.Series) -> pd.Series:
+        """A person column by name, or a Series by id, in the order of these people."""
+        if isinstance(column, pd.Series):
+            ids, names = column.index.astype(str), self.person_ids.astype(str)
+            if not ids.is_unique or not names.isin(ids).any():
+                raise InputError("A Series of people must have their ids as its index, each once.")
+            return column.set_axis(ids).reindex(names).set_axis(self.person_ids)
+        table = (
+            pd.DataFrame(index=self.person_ids)
+            if self.person_columns is None
+            else self.person_columns
+        )
+        table = table if self.group is None else table.assign(group=self.group)
+        return Table(table, "the person columns").column(column)
 
     def same_answers(self, other: "Responses") -> bool:
         """Whether both hold the same people, items and scores, row for row."""
@@ -165,17 +222,26 @@ class Responses(Frozen):
 
     def by_person(self, values: np.ndarray) -> Floats:
         """Sum a value of each row within people."""
-        return np.bincount(self.person, values, self.n_persons).astype(float)
+        return _sums(self.person, values, self.n_persons)
 
     def by_item(self, values: np.ndarray) -> Floats:
         """Sum a value of each row within items."""
-        return np.bincount(self.item, values, self.n_items).astype(float)
+        return _sums(self.item, values, self.n_items)
 
     def item_rows(self, rows: Bools) -> list[Ints]:
         """For each item, the positions of its rows among the chosen ones."""
         chosen = np.flatnonzero(rows)
         sizes = np.bincount(self.item[chosen], minlength=self.n_items)
         return np.split(chosen[np.argsort(self.item[chosen], kind="stable")], sizes.cumsum()[:-1])
+
+
+@kernel
+def _sums(owner: Ints, values: np.ndarray, size: int) -> Floats:
+    """np.bincount, without its copies of both arguments."""
+    totals = np.zeros(size)
+    for row in range(len(owner)):
+        totals[owner[row]] += values[row]
+    return totals
 
 
 def require_responses(data: object) -> None:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from bayes_rg.core.compiled import Bools, Floats
 from bayes_rg.core.curves import probability
+from bayes_rg.data.formats import Source
 from bayes_rg.data.items import read_items
 from bayes_rg.data.responses import Responses
-from bayes_rg.data.tables import Source
 from bayes_rg.errors import InputError, choose, require_whole
 from bayes_rg.frozen import Frozen
 

@@ -11,6 +11,7 @@ from bayes_rg.data.responses import Responses
 from bayes_rg.diagnostics.comparison import Comparison
 from bayes_rg.diagnostics.rescoring import ALTERNATIVES, rescore
 from bayes_rg.frozen import Frozen
+from bayes_rg.guessing.achievement import Achievement
 from bayes_rg.guessing.flagging import flag
 from bayes_rg.guessing.flags import Flags
 from bayes_rg.results.fit import Fit
@@ -26,6 +27,8 @@ class Effects(Frozen):
         None if the data have neither times nor indicators.
     fits
         By model name.
+    subgroups, achievement
+        See `bayes_rg.subgroups` and `bayes_rg.check_achievement`.
     comparison
         The mixture against `flags` and the usual thresholds; None if no mixture was fitted.
     """
@@ -38,6 +41,8 @@ class Effects(Frozen):
     responses: pd.DataFrame
     sensitivity: pd.DataFrame | None
     settings: Mapping[str, Any]
+    subgroups: pd.DataFrame
+    achievement: Achievement | None = None
     comparison: Comparison | None = None
 
     @property

@@ -6,8 +6,8 @@ from scipy import optimize
 from bayes_rg.core.compiled import Floats
 from bayes_rg.core.curves import probability
 from bayes_rg.core.quadrature import normal_weights
+from bayes_rg.data.formats import Source
 from bayes_rg.data.items import read_items
-from bayes_rg.data.tables import Source
 
 
 def link(items: Source, reference: Source) -> tuple[float, float]:

@@ -1,6 +1,8 @@
 """Scoring a fit's own people again under other flags."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 
@@ -13,9 +15,16 @@ from bayes_rg.scoring.score import score
 ALTERNATIVES = ("nt10", "nt15", "nt20", "nt30", "cump", "lognormal")
 
 
-def rescore(fit: Fit, flags: Flags | None) -> pd.DataFrame:
-    """EAP scores on the fit's item curves, without the flagged answers."""
-    with warnings.catch_warnings():  # the fit has given these warnings already
+@contextmanager
+def warned_already() -> Iterator[None]:
+    """Silence the warnings that a fit gave when it was made."""
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.simplefilter("ignore", DataWarning)
+        yield
+
+
+def rescore(fit: Fit, flags: Flags | None) -> pd.DataFrame:
+    """EAP scores on the fit's item curves, without the flagged answers."""
+    with warned_already():
         return score(fit.data, fit.items, flags=flags)

@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from bayes_rg.data.reader import PerItem
+from bayes_rg.data.by_item import PerItem, per_item, reject_items
 from bayes_rg.data.responses import Responses, require_responses
-from bayes_rg.data.tables import per_item, reject_items
 from bayes_rg.errors import InputError, suggest
 from bayes_rg.guessing import thresholds
 from bayes_rg.guessing.flags import Flags

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +11,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bayes_rg.core.compiled import Bools
+from bayes_rg.data.formats import Source, open_table
 from bayes_rg.data.responses import Responses, ratio, require_responses
-from bayes_rg.data.tables import Source, Table, open_table
+from bayes_rg.data.tables import Table
+from bayes_rg.data.writing import write_csv
 from bayes_rg.errors import InputError, count, listing
+from bayes_rg.files import FilePath, staged
 from bayes_rg.frozen import Frozen
 from bayes_rg.guessing.validity import Validity, check_validity
 
@@ -107,6 +111,21 @@ class Flags(Frozen):
         }
         return pd.DataFrame(columns, self.data.person_ids)
 
+    def low_effort(self, rte: float = LOW_EFFORT) -> pd.Series:
+        """By person, whether a filter at this response time effort would drop them."""
+        if isinstance(rte, bool) or not isinstance(rte, int | float) or not 0 <= rte <= 1:
+            raise InputError(f"rte must be from 0 to 1, such as 0.9, not {rte!r}.")
+        return (self.persons["rte"] < rte - 1e-12).rename("low_effort")
+
+    def save(self, path: FilePath) -> None:
+        """Write the thresholds as CSV, to apply to new data with `flag(data, seconds=path)`."""
+        if self.thresholds["threshold"].isna().all():
+            raise InputError(
+                "These flags come from indicators, so they have no thresholds to save."
+            )
+        with staged(Path(path).parent) as scratch:
+            write_csv(self.thresholds, scratch / Path(path).name)
+
     @property
     def share(self) -> float:
         """The share of classified responses that are rapid."""
@@ -158,7 +177,7 @@ def _match_rows(table: Table, data: Responses) -> np.ndarray:
     table.reject(theirs.duplicated(), lambda row: f"{theirs[row]} occurs again.")
     ours = pd.MultiIndex.from_frame(data.to_frame()[["id", "item"]].astype(str))
     rows = theirs.get_indexer(ours)
-    if (rows < 0).any():
-        person, item = ours[int((rows < 0).argmax())]
+    if (absent := (rows < 0) & data.answered).any():
+        person, item = ours[int(absent.argmax())]
         raise InputError(f"There is no row in {table.name} for person {person!r}, item {item!r}.")
     return rows

@@ -5,15 +5,19 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from bayes_rg.core import priors as distributions
 from bayes_rg.core.compiled import Bools, Floats
+from bayes_rg.core.curves import to_params
 from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.priors import Prior, as_prior
 from bayes_rg.core.structure import ItemPrior, Structure
-from bayes_rg.data.items import SET_ASIDE
+from bayes_rg.data.by_item import reject_items
+from bayes_rg.data.formats import Source
+from bayes_rg.data.items import SET_ASIDE, read_items
 from bayes_rg.data.responses import Responses, require_responses
-from bayes_rg.errors import InputError, choose
+from bayes_rg.errors import InputError, choose, listing
 from bayes_rg.guessing.flags import Flags, rapid_rows
 from bayes_rg.models.screening import screen
 
@@ -45,6 +49,8 @@ class Model:
     """
 
     name: ClassVar[str]
+    # Whether the model has only item curves to fit, and so takes anchors and sampling weights.
+    curves_only: ClassVar[bool] = False
 
     curve: str = "3pl"
     _: KW_ONLY
@@ -104,6 +110,8 @@ class Model:
         """`build`, on data that are already prepared."""
         from bayes_rg.models import pymc_irt
 
+        if setup.structure.anchors is not None:
+            return pymc_irt.anchored(setup)
         return pymc_irt.marginal(setup) if marginal else pymc_irt.explicit(setup)
 
 
@@ -120,6 +128,7 @@ class Setup:
     patterns: Patterns
     structure: Structure
     prior: ItemPrior
+    weighted: bool = False
 
     @property
     def rows(self) -> Bools:
@@ -131,7 +140,14 @@ class Setup:
         return (np.cumsum(self.usable) - 1)[self.data.item[rows]]
 
 
-def prepare(model: Model, data: Responses, flags: Flags | None, *, has_prior: bool) -> Setup:
+def prepare(
+    model: Model,
+    data: Responses,
+    flags: Flags | None,
+    *,
+    has_prior: bool,
+    anchors: Source | None = None,
+) -> Setup:
     """Flag, screen the items, and settle the constraints and priors."""
     require_responses(data)
     flags = model.resolve_flags(data, flags)
@@ -149,10 +165,37 @@ def prepare(model: Model, data: Responses, flags: Flags | None, *, has_prior: bo
             "item parameters, use score."
         )
     structure = Structure(model.curve == "rasch", lower[usable])
+    if anchors is not None:
+        structure = _anchored(structure, model, data.item_ids[usable], anchors)
     chance = None if data.chance is None else data.chance[usable][structure.free_lower]
     chosen = _default_priors(model.D, chance) | dict(model.priors)
     prior = ItemPrior(chosen["a"], chosen["b"], chosen["c"], model.D)
     return Setup(model, data, flags, rapid, status, usable, patterns, structure, prior)
+
+
+def _anchored(structure: Structure, model: Model, items: pd.Index, source: Source) -> Structure:
+    """Hold the items that the table names at its values."""
+    if not model.curves_only or model.unit_slope:
+        raise InputError(
+            "Anchors serve IRT and EffortModerated, and set the scale in place of unit_slope."
+        )
+    bank = read_items(source)
+    if bank.converged is False:
+        raise InputError("These anchors come from a fit that did not converge.")
+    known = bank.to_frame().rename(index=str).reindex(items.astype(str))
+    anchors = to_params(known["a"], known["b"], known["c"], known["D"])
+    slopes, least = anchors[:, 0], 1 if structure.common_slope else 2
+    reject_items(slopes < 0, items, known["a"].to_numpy(), "An anchor's a must be positive")
+    if not least <= (slopes > 0).sum() < len(items):
+        raise InputError(
+            f"It takes at least {least} anchors and one other item, but {(slopes > 0).sum()} of "
+            f"the {len(items)} usable items are in the anchor table, which has "
+            f"{listing(bank.item_ids, 4)}."
+        )
+    if structure.common_slope and not np.allclose(slopes[slopes > 0], np.nanmean(slopes)):
+        raise InputError("Anchors for the 'rasch' curve must share one slope.")
+    lower = np.where(slopes > 0, anchors[:, 2], structure.fixed_lower)
+    return Structure(structure.common_slope, lower, anchors)
 
 
 def _fixed_lower(curve: str, data: Responses) -> Floats:

@@ -26,6 +26,7 @@ class EffortModerated(Model):
     """
 
     name = "effort-moderated"
+    curves_only = True
 
     threshold: str | None = None
     seconds: float | None = None
@@ -51,7 +52,7 @@ class EffortModerated(Model):
         )
 
 
-def guess_loglik(data: Responses, rapid: Bools) -> float:
+def guess_loglik(data: Responses, rapid: Bools, weighted: bool = False) -> float:
     """The constant that flagged answers add to the log-likelihood.
 
     Where chance is zero a flagged correct answer must stay possible, so those items share the
@@ -62,4 +63,7 @@ def guess_loglik(data: Responses, rapid: Bools) -> float:
     rate = data.need_chance("The effort-moderated model")[data.item[rapid]]
     correct, open_ended = data.resp[rapid] == 1, rate == 0
     rate[open_ended] = (correct[open_ended].sum() + 0.5) / (open_ended.sum() + 1)
-    return float(np.log(np.where(correct, rate, 1 - rate)).sum())
+    terms = np.log(np.where(correct, rate, 1 - rate))
+    if weighted and data.weight is not None:
+        terms *= (data.weight / data.weight.mean())[data.person[rapid]]
+    return float(terms.sum())

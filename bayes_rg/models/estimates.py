@@ -51,11 +51,14 @@ def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
 
     patterns, structure, D = setup.patterns, setup.structure, setup.model.D
     prior = setup.prior if method == "map" else None
+    if setup.weighted and setup.data.weight is not None:
+        patterns = patterns.weighted(setup.data.weight)
     with one_blas_thread():
         found = calibration.calibrate(patterns, structure, prior)
     a, b, c = from_params(found.params, D)
-    sd = float(a[0]) if setup.model.unit_slope else 1.0
-    columns = {"a": a / sd, "b": b * sd, "c": c}
+    mean, sd = calibration.population(found.params, structure)
+    sd, spread = float(a[0]) if setup.model.unit_slope else sd, np.full(2, np.nan)
+    columns = {"a": a / sd, "b": mean + b * sd, "c": c}
     problems = [] if found.stationary else ["the optimiser stopped short of a maximum"]
     lost = found.runaway.copy()
     if standard_errors:
@@ -69,7 +72,7 @@ def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
             if setup.model.unit_slope:
                 errors[:, 0] = 0.0
                 errors[:, 1] = np.sqrt(np.diag(cov)[structure.index[:, 1]]) / D
-            errors[lost] = np.nan
+            errors[lost], spread = np.nan, np.sqrt(np.diag(cov)[[structure.n_slopes, 0]])
         suffix = "se" if prior is None else "sd"
         columns |= {f"{name}_{suffix}": errors[:, k] for k, name in enumerate("abc")}
     if lost.any():
@@ -78,16 +81,28 @@ def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
     remarks = dict.fromkeys(np.flatnonzero(a < 0).tolist(), "negative slope")
     remarks |= dict.fromkeys(np.flatnonzero(lost).tolist(), "no finite estimate")
     theta, se = ability.eap(found.params, patterns)
-    persons = person_table(setup.data, setup.rapid, setup.usable, (theta * sd, se * abs(sd)))
-    return Estimates(columns, persons, found.loglik, Convergence(tuple(problems)), abs(sd), remarks)
+    persons = person_table(setup.data, setup.rapid, setup.usable, (mean + theta * sd, se * abs(sd)))
+    verdict, population = Convergence(tuple(problems)), None
+    if structure.anchors is not None:
+        names = pd.Index(["ability_mean", "ability_sd"], name="parameter")
+        estimate = np.array([mean, sd])
+        ends = {"lower": estimate - 1.96 * spread, "upper": estimate + 1.96 * spread}
+        table = {"estimate": estimate, "sd": spread, **ends, "converged": verdict.converged}
+        population = pd.DataFrame(table, names)
+    return Estimates(
+        columns, persons, found.loglik, verdict, abs(sd), remarks, population=population
+    )
 
 
 def item_draws(setup: Setup, posterior: "xr.Dataset") -> Floats:
-    """(S, J, 3) params from the posterior's a, b and c."""
+    """(S, J, 3) params in the standard population, from the posterior's a, b and c."""
     absent = [name for name in "abc" if name not in posterior or "item" not in posterior[name].dims]
     if absent:
         raise InputError(f"The PyMC model needs {listing(absent)} with the dimension 'item'.")
     a, b, c = (posterior[name].to_numpy() for name in "abc")
+    if setup.structure.anchors is not None:
+        mean, sd = (posterior[f"ability_{name}"].to_numpy()[..., None] for name in ("mean", "sd"))
+        a, b = a * sd, (b - mean) / sd
     return to_params(a, b, c, setup.model.D).reshape(-1, a.shape[-1], 3)
 
 
@@ -133,7 +148,10 @@ def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estim
         mean, se = theta.mean(axis=(0, 1)), theta.std(axis=(0, 1), ddof=1)
     else:
         mean, se = ability.eap_over_draws(draws[thinned(len(draws), SCORING_DRAWS)], patterns)
-    sd = 1.0
+    centre, sd, population = 0.0, 1.0, None
+    if setup.structure.anchors is not None:
+        population = summarise_population(posterior, posterior, verdict)
+        centre, sd = population["estimate"][["ability_mean", "ability_sd"]]
     if setup.model.unit_slope:
         slope = posterior["a"].mean("item")
         sd = float(slope.mean())
@@ -141,10 +159,10 @@ def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estim
         posterior = posterior.assign(scaled).assign(a=posterior["a"] * 0 + 1, population_sd=slope)
         trace["posterior"] = posterior
     columns = summarise_items(posterior, ("a", "b", "c"), posterior)
-    params = to_params(columns["a"] * sd, columns["b"] / sd, columns["c"], setup.model.D)
+    params = to_params(columns["a"] * sd, (columns["b"] - centre) / sd, columns["c"], setup.model.D)
     loglik, _ = loglik_and_counts(params, grid(params, patterns.longest), patterns.chunks)
-    persons = person_table(setup.data, setup.rapid, setup.usable, (mean * sd, se * sd))
-    return Estimates(columns, persons, loglik, verdict, sd, trace=trace)
+    persons = person_table(setup.data, setup.rapid, setup.usable, (centre + mean * sd, se * sd))
+    return Estimates(columns, persons, loglik, verdict, sd, trace=trace, population=population)
 
 
 def item_table(setup: Setup, found: Estimates) -> pd.DataFrame:
@@ -156,6 +174,10 @@ def item_table(setup: Setup, found: Estimates) -> pd.DataFrame:
     status = setup.item_status.copy()
     status[np.flatnonzero(usable)[list(found.remarks)]] = list(found.remarks.values())
     labels = {"family": data.family, "testlet": data.testlet}
+    if setup.structure.anchors is not None:
+        labels["anchor"] = np.isin(
+            np.arange(data.n_items), np.flatnonzero(usable)[setup.structure.anchored]
+        )
     table = {
         **{name: columns.pop(name) for name in "abc"},
         "D": float(setup.model.D),

@@ -2,13 +2,15 @@
 
 import secrets
 import warnings
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from bayes_rg.data.responses import Responses
+from bayes_rg.data.formats import Source
+from bayes_rg.data.responses import Responses, require_responses
 from bayes_rg.errors import ConvergenceWarning, DataWarning, InputError, choose, require_whole
 from bayes_rg.guessing.flags import Flags
+from bayes_rg.limits import require_size
 from bayes_rg.models import estimates
 from bayes_rg.models.base import Model, Setup, prepare
 from bayes_rg.models.effort_moderated import guess_loglik
@@ -30,6 +32,8 @@ def fit(
     method: str = "mcmc",
     *,
     flags: Flags | None = None,
+    anchors: "Source | Fit | None" = None,
+    weighted: bool = True,
     seed: int | None = 0,
     standard_errors: bool = True,
     progress: bool = True,
@@ -46,6 +50,12 @@ def fit(
     flags
         For `EffortModerated`, flags to use in place of its own threshold. For
         `RandomDifficulty`, answers to leave out.
+    anchors
+        An item table or a fit. The items that it names are held at its values, and the
+        population's mean and SD on their scale are estimated instead.
+    weighted
+        The fast path of `IRT` and `EffortModerated` uses any sampling weights, unless this is
+        False. MCMC and the other models never do.
     seed
         None draws one. Either way it is recorded in `settings`.
     standard_errors
@@ -66,7 +76,15 @@ def fit(
     seed = secrets.randbits(32) if seed is None else seed
     require_whole("seed", seed, 0)
     if isinstance(model, Model):
-        setup = prepare(model, data, flags, has_prior=method != "ml")
+        check_size(model, data, method, standard_errors)
+        table = anchors.items if isinstance(anchors, Fit) else anchors
+        setup = prepare(model, data, flags, has_prior=method != "ml", anchors=table)
+        use = weighted and data.weight is not None and model.curves_only and method != "mcmc"
+        setup = replace(setup, weighted=use)
+    elif anchors is not None:
+        raise InputError(
+            "Anchors need a model such as bayes_rg.IRT(), not one that is built already."
+        )
     else:
         setup = _setup_of(model, data, flags, method)
     label = f"{setup.model.name} ({setup.model.curve})"
@@ -89,7 +107,9 @@ def fit(
         persons=found.persons.assign(converged=found.convergence.converged),
         p_rapid=setup.rapid.astype(float) if found.p_rapid is None else found.p_rapid,
         trace=found.trace,
-        loglik=float(found.loglik + guess_loglik(data, setup.rapid & setup.usable[data.item])),
+        loglik=float(
+            found.loglik + guess_loglik(data, setup.rapid & setup.usable[data.item], setup.weighted)
+        ),
         convergence=found.convergence,
         settings=settings,
         population=found.population,
@@ -100,6 +120,18 @@ def fit(
     if not result.converged:
         warnings.warn(f"{result.name} {result.convergence}", ConvergenceWarning, stacklevel=2)
     return result
+
+
+def check_size(model: Model, data: Responses, method: str, standard_errors: bool) -> None:
+    """Refuse a fit that is beyond the limits."""
+    require_responses(data)
+    jobs = {
+        "The mixture": isinstance(model, Mixture),
+        "MCMC": method == "mcmc",
+        "Item standard errors": standard_errors,
+    }
+    for job in filter(jobs.get, jobs):
+        require_size(job, len(data), data.n_items)
 
 
 def _family(model: Model) -> ModuleType:
@@ -138,6 +170,8 @@ def _settings(setup: Setup, method: str, found: estimates.Estimates) -> dict[str
         drawn = "b" not in setup.model.prior_supports()
         curves = {k: getattr(setup.prior, k).to_dict() for k in names if not (drawn and k == "b")}
         settings["priors"] = curves | settings.get("priors", {})
+    if setup.data.weight is not None:
+        settings["weighted"] = setup.weighted
     if setup.flags is not None:
         settings["flags"] = dict(setup.flags.settings)
     return settings

@@ -20,3 +20,4 @@ class IRT(Model):
     """
 
     name = "irt"
+    curves_only = True

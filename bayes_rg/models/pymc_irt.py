@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from scipy import linalg
 
-from bayes_rg.core.calibration import calibrate, covariance
+from bayes_rg.core.calibration import calibrate, covariance, population
 from bayes_rg.core.compiled import Floats
+from bayes_rg.core.curves import from_params
 from bayes_rg.core.marginal import loglik_and_gradient_joined
 from bayes_rg.core.patterns import Patterns
-from bayes_rg.core.priors import POSITIVE, UNIT, Prior
+from bayes_rg.core.priors import POSITIVE, UNIT, LogNormal, Normal, Prior
 from bayes_rg.core.quadrature import grid
 from bayes_rg.core.sampling_scale import from_coordinates, whitening
+from bayes_rg.core.structure import ItemPrior, Structure
 from bayes_rg.core.threads import one_blas_thread
 from bayes_rg.models.base import Setup
 from bayes_rg.models.kernel_op import KernelOp, runtime
@@ -43,24 +46,63 @@ def explicit(setup: Setup) -> pm.Model:
 
 def marginal(setup: Setup) -> pm.Model:
     """The same posterior for a, b and c, with ability integrated out, whitened at the mode."""
-    patterns = setup.patterns
-    mode, centre, root = item_mode(setup, patterns)
+    mode, centre, root = item_mode(setup, setup.patterns)
+    with new_model(setup) as model:
+        _add_likelihood(items_from(whitened(centre, root), setup), mode, setup.patterns)
+    return model
+
+
+def anchored(setup: Setup) -> pm.Model:
+    """`marginal` with anchors, which set the scale. Priors are relative to this population."""
+    whole, (mode, cov) = setup.structure, _mode(setup, setup.patterns)
+    assert whole.anchors is not None
+    new, known = np.flatnonzero(~whole.anchored), np.nan_to_num(whole.anchors, nan=1.0)
+    part, shared = Structure(whole.common_slope, whole.fixed_lower[new]), [whole.n_slopes, 0]
+    own = np.setdiff1d(whole.index[new], whole.size)
+    scale = np.ones(len(own))
+    scale[: part.n_slopes] = whole.loading[new[: part.n_slopes], 0]
+    centre, root = whitening(mode[new], scale[:, None] * cov[np.ix_(own, own)] * scale, part)
+    mean, sd = population(mode, whole)
+    n_shared = 1 if whole.common_slope else 2  # a common slope already tells the SD
+    spread = (np.sqrt(np.diag(cov)[shared]) / [1.0, sd])[:n_shared]
+    with new_model(setup) as model:
+        x = whitened(
+            np.r_[[mean, np.log(sd)][:n_shared], centre], linalg.block_diag(np.diag(spread), root)
+        )
+        free = _params_from(x[n_shared:], part, setup.prior)
+        mean = constrained("ability_mean", Normal(0.0, 3.0), x[0], None)
+        if whole.common_slope:
+            sd = pm.Deterministic("ability_sd", free[0, 0] / whole.loading[0, 0])
+        else:
+            sd = constrained("ability_sd", LogNormal(0.0, 1.0), x[1], None)
+        params = _moved(pt.as_tensor(known), mean, sd)[new].set(free)
+        _add_curves(pt.as_tensor(known)[new].set(_moved(free, -mean / sd, 1 / sd)), setup.prior.D)
+        _add_likelihood(params, mode, setup.patterns)
+    return model
+
+
+def _moved(params: Any, mean: Any, sd: Any) -> Any:
+    """The same curves in (ability - mean) / sd."""
+    return pt.stack([params[:, 0] * sd, params[:, 1] + params[:, 0] * mean, params[:, 2]], axis=1)
+
+
+def _add_likelihood(params: Any, mode: Floats, patterns: Patterns) -> None:
     nodes = grid(mode * [GRID_MARGIN, GRID_MARGIN, 1.0], patterns.longest)
     chunks = runtime("chunks", patterns.chunks.joined())
-    with new_model(setup) as model:
-        params = items_from(whitened(centre, root), setup)
-        pm.Potential("resp", MarginalLikelihood()(params, nodes, chunks)[0])
-    return model
+    pm.Potential("resp", MarginalLikelihood()(params, nodes, chunks)[0])
+
+
+def _mode(setup: Setup, patterns: Patterns) -> tuple[Floats, Floats]:
+    with one_blas_thread():
+        mode = calibrate(patterns, setup.structure, setup.prior)
+    cov = covariance(mode, patterns, setup.structure, setup.prior)
+    return mode.params, 1e-3 * np.eye(setup.structure.size) if cov is None else cov
 
 
 def item_mode(setup: Setup, patterns: Patterns) -> tuple[Floats, Floats, Floats]:
     """The items' posterior mode as params and as coordinates, and a root of their covariance."""
-    structure = setup.structure
-    with one_blas_thread():
-        mode = calibrate(patterns, structure, setup.prior)
-    cov = covariance(mode, patterns, structure, setup.prior)
-    cov = 1e-3 * np.eye(structure.size) if cov is None else cov
-    return mode.params, *whitening(mode.params, cov, structure)
+    params, cov = _mode(setup, patterns)
+    return params, *whitening(params, cov, setup.structure)
 
 
 def new_model(setup: Setup) -> pm.Model:
@@ -125,17 +167,24 @@ def explicit_lower(setup: Setup) -> Any:
 
 def items_from(coordinates: Any, setup: Setup) -> Any:
     """Add a, b, c and their priors as functions of free coordinates. Returns (J, 3) params."""
-    structure, prior = setup.structure, setup.prior
+    params = _params_from(coordinates, setup.structure, setup.prior)
+    _add_curves(params, setup.prior.D)
+    return params
+
+
+def _add_curves(params: Any, D: float) -> None:
+    for name, value in zip("abc", from_params(params, D), strict=True):
+        pm.Deterministic(name, value, dims="item")
+
+
+def _params_from(coordinates: Any, structure: Structure, prior: ItemPrior) -> Any:
     free, slopes = structure.free_lower, structure.n_slopes
     x = pt.concatenate([coordinates, [0.0]])[structure.index]
-    slope, intercept, lower, log_jacobian = from_coordinates(
+    slope, intercept, c, log_jacobian = from_coordinates(
         x, free * 1.0, np.nan_to_num(structure.fixed_lower), pt
     )
-    a = pm.Deterministic("a", slope / prior.D, dims="item")
-    b = pm.Deterministic("b", -intercept / slope, dims="item")
-    c = pm.Deterministic("c", lower, dims="item")
-    density = log_prior(prior.a, a[:slopes]) + log_prior(prior.b, b)
+    density = log_prior(prior.a, slope[:slopes] / prior.D) + log_prior(prior.b, -intercept / slope)
     if free.any():
         density += log_prior(prior.c, c if free.all() else c[np.flatnonzero(free)])
     pm.Potential("item_prior", density + log_jacobian.sum() + coordinates[:slopes].sum())
-    return pt.stack([slope, intercept, lower], axis=1)
+    return pt.stack([slope, intercept, c], axis=1)

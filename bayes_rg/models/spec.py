@@ -3,7 +3,7 @@
 import tomllib
 from dataclasses import fields
 
-from bayes_rg.data.tables import read_text
+from bayes_rg.data.formats import read_text
 from bayes_rg.errors import InputError, choose, listing
 from bayes_rg.files import FilePath
 from bayes_rg.models.base import Model

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from bayes_rg.data.responses import Responses
 from bayes_rg.diagnostics.effects import Effects
 from bayes_rg.errors import count
-from bayes_rg.guessing.flags import LOW_EFFORT, Flags
+from bayes_rg.guessing.flags import Flags
 
 # With more of its guesses than this near the bound, the bound shapes the mixture's result.
 CROWDED = 0.1
+# A guess takes a second or two, so with a median time under this it hides among real answers.
+FASTEST_MEDIAN = 6.0
 
 
 class Finding(NamedTuple):
@@ -44,16 +49,66 @@ def list_findings(effects: Effects) -> list[Finding]:
         )
         found.append(Finding(text, True))
     else:
-        found += _guessing(effects.flags)
+        found = [*_pace(effects.data), *_guessing(effects.flags), *found]
         if effects.flags.rapid.any():
-            found += [*_scores(effects), *_items(effects), *_sensitivity(effects)]
+            found += [
+                *_scores(effects),
+                *_filter(effects),
+                *_items(effects),
+                *_sensitivity(effects),
+            ]
+        if effects.achievement is not None:
+            found.append(Finding(str(effects.achievement)))
         found += [*_mixture(effects), *map(Finding, effects.flags.notes)]
     notes = dict.fromkeys(note for fit in effects.fits.values() for note in fit.notes)
     found += [Finding(f"Check {note}", True) for note in notes]
-    found += map(Finding, effects.data.notes)
+    found += [*_groups(effects), *map(Finding, effects.data.notes)]
     if effects.converged:
         found.append(Finding("Every fit converged."))
     return sorted(found, key=lambda finding: not finding.warning)
+
+
+def _pace(data: Responses) -> Iterator[Finding]:
+    if data.rt is not None and data.timed.any():
+        median = float(np.median(data.rt[data.timed]))
+        if median < FASTEST_MEDIAN:
+            yield Finding(
+                f"This test is too fast for rapid guesses to be told apart by time: the median "
+                f"answer takes {median:.2g} s, and a guess takes one or two. Do not rely on the "
+                "flags. If the times are not in seconds, give their unit (--time-unit).",
+                True,
+            )
+
+
+def _filter(effects: Effects) -> Iterator[Finding]:
+    row = effects.subgroups.iloc[-1]
+    if 0 < row["low_effort_share"] < 1:
+        yield Finding(
+            f"The population's mean is {row['mean_all']:+.3f} on all answers and "
+            f"{row['mean']:+.3f} without the flagged ones. Dropping the "
+            f"{row['low_effort_share']:.1%} of people whose "
+            f"effort (RTE) is under {effects.settings['rte']:g} instead gives "
+            f"{row['mean_filtered']:+.3f}, which describes only those who remain."
+        )
+
+
+def _groups(effects: Effects) -> Iterator[Finding]:
+    groups = effects.subgroups.iloc[:-1].dropna(subset="mean")
+    if len(groups) > 1:
+        top, low = (groups.loc[name] for name in (groups["mean"].idxmax(), groups["mean"].idxmin()))
+        gap = top["mean"] - low["mean"]
+        text = f"Group '{top.name}' has the highest mean, {gap:.2f} above the lowest, '{low.name}'."
+        if "mean_all" in groups:
+            text += (
+                f" On all answers that gap is {top['mean_all'] - low['mean_all']:.2f}; the groups "
+                f"have {top['rapid_share']:.1%} and {low['rapid_share']:.1%} of answers flagged."
+            )
+        yield Finding(text)
+    if effects.settings["weighted calibration"] is not None:
+        where = "the subgroup results and the calibration by thresholds"
+        if not effects.settings["weighted calibration"]:
+            where = "the subgroup results only, and not the items (--quick weights those too)"
+        yield Finding(f"The sampling weights enter {where}.")
 
 
 def _guessing(flags: Flags) -> Iterator[Finding]:
@@ -61,7 +116,7 @@ def _guessing(flags: Flags) -> Iterator[Finding]:
     if not flags.rapid.any():
         yield Finding(f"No response was flagged as a rapid guess by {how}.")
         return
-    guessed, low = int((people["n_rapid"] > 0).sum()), int((people["rte"] < LOW_EFFORT).sum())
+    guessed, low = int((people["n_rapid"] > 0).sum()), int(flags.low_effort().sum())
     yield Finding(
         f"{flags.share:.1%} of answers ({flags.rapid.sum():,} of {flags.classified.sum():,}) were "
         f"flagged as rapid guesses by {how}."

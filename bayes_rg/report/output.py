@@ -6,12 +6,18 @@ from typing import Any
 
 import pandas as pd
 
+from bayes_rg.data.writing import write_csv, write_workbook
 from bayes_rg.files import FilePath, staged
 from bayes_rg.results.fit import Fit
 
+WORKBOOK = "results.xlsx"
 
-def write_folder(folder: FilePath, contents: Mapping[str, Any]) -> list[Path]:
-    """Write tables, fits, datasets and text under their file names: all, or on an error none."""
+
+def write_folder(folder: FilePath, contents: Mapping[str, Any], excel: bool = False) -> list[Path]:
+    """Write tables, fits, datasets and text under their file names: all, or on an error none.
+
+    With `excel`, the tables other than responses.csv also go into one workbook.
+    """
     with staged(folder) as scratch:
         for name, content in contents.items():
             if isinstance(content, Fit):
@@ -19,7 +25,10 @@ def write_folder(folder: FilePath, contents: Mapping[str, Any]) -> list[Path]:
             elif isinstance(content, str):
                 (scratch / name).write_text(content, encoding="utf-8")
             elif isinstance(content, pd.DataFrame):
-                content.to_csv(scratch / name, index=content.index.name is not None)
+                write_csv(content, scratch / name)
             else:
-                content.to_netcdf(scratch / name, engine="h5netcdf")
-    return [Path(folder) / name for name in contents]
+                (scratch / name).write_bytes(content.to_netcdf(engine="h5netcdf"))
+        if excel:
+            names = [name for name in contents if name.endswith(".csv") and name != "responses.csv"]
+            write_workbook({Path(name).stem: contents[name] for name in names}, scratch / WORKBOOK)
+    return [Path(folder) / name for name in [*contents, *[WORKBOOK] * excel]]

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from bayes_rg import plots
@@ -40,7 +41,8 @@ def render_page(template: str, settings: Mapping[str, Any], **values: Any) -> st
     )
     environment.filters |= {"png": _png, "cell": _cell}
     page = environment.get_template(template)
-    return page.render(plots=plots, settings=list(_flatten(settings)), **values)
+    with rc_context({"text.parse_math": False}):  # labels are text, dollar signs and all
+        return page.render(plots=plots, settings=list(_flatten(settings)), **values)
 
 
 def _png(figure: Figure) -> str:

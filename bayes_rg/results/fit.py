@@ -41,8 +41,8 @@ class Fit(Frozen):
     settings
         The model, its priors and the options of the fit.
     population
-        For `Mixture` and `RandomDifficulty`, the parameters of no one item or person: estimate,
-        sd and 95% interval.
+        For `Mixture`, `RandomDifficulty` and a fit with anchors, the parameters of no one item or
+        person: estimate, sd and 95% interval.
     p_rapid_blind
         For a mixture, `p_rapid` judged without the row's own score.
     """
@@ -94,4 +94,9 @@ class Fit(Frozen):
             f"Fit of {self.name} to {count(self.data.n_persons, 'person')} and "
             f"{count(self.data.n_items, 'item')}; log-likelihood {self.loglik:,.2f}"
         )
-        return "\n  ".join([head, str(self.convergence), *self.notes])
+        weights = {
+            True: ["It uses the sampling weights."],
+            False: ["It ignores the sampling weights."],
+        }
+        used = weights[self.settings["weighted"]] if "weighted" in self.settings else []
+        return "\n  ".join([head, str(self.convergence), *self.notes, *used])

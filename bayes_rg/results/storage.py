@@ -21,9 +21,9 @@ FORMAT = 1
 KEY = "bayes_rg"
 # The dimension of each field of Responses.
 DATA_DIMS = {
-    **dict.fromkeys(("person", "item", "resp", "rt", "position"), "row"),
+    **dict.fromkeys(("person", "item", "resp", "rt", "position", "reason"), "row"),
     **dict.fromkeys(("item_ids", "chance", "time_limit", "family", "testlet"), "by_item"),
-    **dict.fromkeys(("person_ids", "group"), "by_person"),
+    **dict.fromkeys(("person_ids", "group", "weight"), "by_person"),
 }
 
 
@@ -41,8 +41,11 @@ def save(fit: Fit, path: FilePath) -> None:
     tables = {"items": fit.items, "persons": fit.persons}
     if fit.population is not None:
         tables["population"] = fit.population.reset_index()
+    if fit.data.person_columns is not None:
+        tables["person_columns"] = fit.data.person_columns
     for name, table in tables.items():
-        tree[f"{KEY}/{name}"] = xr.Dataset({k: ("row", v.to_numpy()) for k, v in table.items()})
+        columns = enumerate(table.items())
+        tree[f"{KEY}/{name}"] = xr.Dataset({_variable(k, n): _stored(v) for k, (n, v) in columns})
     header = {
         "format": FORMAT,
         "version": __version__,
@@ -54,7 +57,21 @@ def save(fit: Fit, path: FilePath) -> None:
     tree.attrs = {KEY: json.dumps(header)}
     target = Path(path)
     with staged(target.parent) as scratch:
-        tree.to_netcdf(scratch / target.name, engine="h5netcdf")
+        # Through memory, because HDF5 does not survive a full disk.
+        (scratch / target.name).write_bytes(tree.to_netcdf(engine="h5netcdf"))
+
+
+def _variable(place: int, column: str) -> str:
+    """netCDF refuses many names that a column may have."""
+    return (
+        column
+        if column.isidentifier() and column.isascii() and column != "row"
+        else f"{place}_column"
+    )
+
+
+def _stored(column: pd.Series) -> tuple[str, np.ndarray]:
+    return "row", (column if column.dtype.kind in "biuf" else column.fillna("")).to_numpy()
 
 
 def load(path: FilePath) -> Fit:
@@ -88,8 +105,13 @@ def _restore(tree: xr.DataTree, header: dict[str, Any]) -> Fit:
 
     def table(name: str, index: pd.Index | None = None) -> pd.DataFrame:
         group = stored[name].data_vars
-        return pd.DataFrame({k: _values(group[k]) for k in header["columns"][name]}, index)
+        columns = {
+            n: _values(group[_variable(k, n)]) for k, n in enumerate(header["columns"][name])
+        }
+        return pd.DataFrame(columns, index).replace("", np.nan)
 
+    if "person_columns" in stored:
+        fields["person_columns"] = table("person_columns", person_ids)
     trace = tree.drop_nodes(KEY)
     trace.attrs = {}
     verdict = {k: tuple(v) if isinstance(v, list) else v for k, v in header["convergence"].items()}

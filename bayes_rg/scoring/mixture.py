@@ -30,7 +30,7 @@ class MixtureScores:
 
 def modelled(data: Responses, usable: Bools) -> Bools:
     """The rows that a mixture explains: answers and time-outs on usable items."""
-    return (data.status != "omitted") & usable[data.item]
+    return (data.answered | (data.status == "timed out")) & usable[data.item]
 
 
 def mixture_rows(

@@ -45,6 +45,5 @@ def person_table(
         "n_scored": n_scored.astype(int),
         "n_correct": n_correct.astype(int),
         **({} if at_bound is None else {"at_bound": at_bound}),
-        **({} if data.group is None else {"group": data.group}),
     }
-    return pd.DataFrame(columns, data.person_ids)
+    return data.with_person_columns(pd.DataFrame(columns, data.person_ids))

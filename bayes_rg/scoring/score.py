@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.core import ability
+from bayes_rg.data.formats import Source
 from bayes_rg.data.items import ItemParameters, read_items
 from bayes_rg.data.responses import Responses, require_responses
-from bayes_rg.data.tables import Source
 from bayes_rg.errors import ConvergenceWarning, DataWarning, InputError, choose, listing
 from bayes_rg.guessing.flags import Flags, rapid_rows
 from bayes_rg.results.fit import Fit
@@ -54,11 +54,10 @@ def score(
     >>> float(score(data, items, "ml").loc["007", "theta"].round(3))
     1.0
     """
-    require_responses(data)
     estimator = choose("estimator", estimator, ability.ESTIMATORS)
     if estimator == "eap" and bounds is not None:
         raise InputError("EAP has no bounds; they apply to the other estimators.")
-    bank = read_items(items.items if isinstance(items, Fit) else items, data.item_ids)
+    bank = open_bank(data, items)
     if isinstance(items, Fit) and items.p_rapid_blind is not None:
         if estimator != "eap" or flags is not None:
             raise InputError(
@@ -68,13 +67,24 @@ def score(
         table = score_with_mixture(data, items, bank)
     else:
         table = _on_curves(data, bank, estimator, flags, bounds)
+    return marked(table, data, bank)
+
+
+def open_bank(data: Responses, items: Source | Fit) -> ItemParameters:
+    """The parameters of the data's items."""
+    require_responses(data)
+    return read_items(items.items if isinstance(items, Fit) else items, data.item_ids)
+
+
+def marked(table: pd.DataFrame, data: Responses, bank: ItemParameters) -> pd.DataFrame:
+    """Results on these items, with warnings of any set aside, and whether their fit converged."""
     if not bank.usable.all():
         aside = listing(data.item_ids[~bank.usable])
         message = f"Not scored, because the fit set them aside: item {aside}."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warnings.warn(message, DataWarning, stacklevel=3)
     if bank.converged is False:
         message = "These item parameters come from a fit that did not converge."
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return table if bank.converged is None else table.assign(converged=bank.converged)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from bayes_rg.data.formats import read_text
 from bayes_rg.data.items import read_items
-from bayes_rg.data.tables import read_text
 from bayes_rg.errors import InputError, choose, listing
 from bayes_rg.files import FilePath
 from bayes_rg.replication.design import Study

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.data.simulation import Guessing
-from bayes_rg.guessing.flags import LOW_EFFORT, Flags
+from bayes_rg.guessing.flags import Flags
 from bayes_rg.models.effort_moderated import EffortModerated
 from bayes_rg.models.fitting import fit
 from bayes_rg.replication.design import Study
@@ -28,7 +28,7 @@ def replicate(
     sim = design.generate(rng, Guessing(rg_share, pattern=pattern, impact=impact), items, persons)
     data, rows = sim.data, []
     flags = Flags.from_indicators(data, design.misclassify(rng, sim, "under", missed))
-    low_effort = (flags.persons["rte"].to_numpy() < LOW_EFFORT)[data.person]
+    low_effort = flags.low_effort().to_numpy()[data.person]
     calibrations: dict[str, tuple[np.ndarray, list[Flags | None]]] = {
         "all answers": (np.zeros(len(data), bool), [None]),
         "unflagged answers": (flags.rapid, [flags]),

@@ -1,0 +1,218 @@
+"""Long tables, wide tables and arrays, each brought to one row per person and item."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayes_rg.core.compiled import Ints
+from bayes_rg.data.tables import Table, folded, is_empty
+from bayes_rg.errors import InputError, listing
+
+type Column = str | re.Pattern[str]
+
+WILDCARD = re.compile(r"\*|\{item\}|\{\}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`rows` has a row per response. Row k of `people` describes the person `owner[k]`.
+
+    `columns` names the column of `rows` for each role, and `spare` the unused ones of `people`.
+    """
+
+    rows: Table
+    columns: dict[str, str]
+    person: Ints
+    person_ids: pd.Index
+    item: Ints
+    item_ids: pd.Index
+    people: Table
+    owner: Ints
+    spare: list[str]
+
+
+def as_pattern(given: Column | None) -> re.Pattern[str] | None:
+    """A pattern whose first group is the item's name, if this is not a plain column."""
+    if isinstance(given, re.Pattern):
+        if not given.groups:
+            raise InputError(f"The pattern {given.pattern!r} needs a group for the item's name.")
+        return given
+    parts = WILDCARD.split(given.strip()) if isinstance(given, str) else []
+    if len(parts) > 2:
+        raise InputError(f"{given!r} may have one * only, which stands for the item's name.")
+    return re.compile("(.+)".join(map(re.escape, parts)), re.I) if len(parts) == 2 else None
+
+
+def is_matrix(source: Any) -> bool:
+    """Whether this is a bare array or an xarray DataArray."""
+    return isinstance(source, np.ndarray | list) or hasattr(source, "dims")
+
+
+def matrix_frame(matrix: Any, id: str) -> pd.DataFrame:
+    """People by items as a wide table. Unlabelled people and items are numbered from 1."""
+    if np.ndim(matrix) != 2:
+        raise InputError(f"A matrix needs two dimensions, people and items, not {np.ndim(matrix)}.")
+    names: list[Any] = [pd.RangeIndex(1, size + 1) for size in np.shape(matrix)]
+    if hasattr(matrix, "dims"):
+        if folded(matrix.dims[0]) in ("item", "items"):
+            matrix, names = matrix.T, names[::-1]
+        names = [matrix.indexes.get(dim, own) for dim, own in zip(matrix.dims, names, strict=True)]
+    elif np.ma.isMaskedArray(matrix):
+        matrix = np.ma.filled(matrix.astype(float), np.nan)
+    return pd.DataFrame(np.asarray(matrix), names[0].rename(id), names[1].astype(str))
+
+
+def _spare(table: Table, used: Sequence[Any]) -> list[str]:
+    taken = {table.find(name) for name in used if isinstance(name, str)}
+    return [
+        name for k, name in enumerate(table.frame.columns) if k not in taken and str(name).strip()
+    ]
+
+
+def long_layout(
+    table: Table, id: str, item: str, roles: dict[str, str], others: list[Any]
+) -> Layout:
+    """A table that has a row per response already. `others` are further columns in use."""
+    taken: dict[int, str] = {}
+    for role, name in {"id": id, "item": item, **roles}.items():
+        place = table.find(name)
+        if role != "position" and place is not None and taken.setdefault(place, role) != role:
+            raise InputError(f"Column {name!r} is named as both {taken[place]} and {role}.")
+    (person, person_ids), (items, item_ids) = table.labels(id), table.labels(item)
+    pair = person.astype(np.int64) * len(item_ids) + items
+    pair.sort()
+    if (pair[1:] == pair[:-1]).any():
+        pair = person.astype(np.int64) * len(item_ids) + items
+        table.reject(
+            pd.Index(pair).duplicated(),
+            lambda row: (
+                f"person '{person_ids[person[row]]}' and item '{item_ids[items[row]]}' duplicate "
+                f"{table.where(int((pair == pair[row]).argmax()))}. Keep one row for each."
+            ),
+        )
+    spare = _spare(table, [id, item, *roles.values(), *others])
+    return Layout(table, roles, person, person_ids, items, item_ids, table, person, spare)
+
+
+def _people(table: Table, id: str | None) -> pd.Index:
+    if id is None:
+        return pd.RangeIndex(1, len(table.frame) + 1)
+    codes, ids = table.labels(id)
+    table.reject(
+        pd.Index(codes).duplicated(),
+        lambda row: f"person '{ids[codes[row]]}' occurs again. A wide table has a row per person.",
+    )
+    return ids
+
+
+def _matching(table: Table, pattern: re.Pattern[str], among: Sequence[Any]) -> dict[str, Any]:
+    """By item, the column that matches."""
+    found: dict[str, Any] = {}
+    for column in among:
+        if (match := pattern.fullmatch(str(column).strip())) is not None:
+            if match[1] in found:
+                raise InputError(f"Item {match[1]!r} has more than one column in {table.name}.")
+            found[match[1]] = column
+    return found
+
+
+def wide_layout(
+    table: Table,
+    id: str | None,
+    patterns: Mapping[str, re.Pattern[str]],
+    others: list[Any],
+    wanted: Sequence[Any] | None,
+    times: Table | None,
+) -> Layout:
+    """A table with a row per person. `wanted` limits the items; `times` may be a second table."""
+    person_ids, spare = _people(table, id), _spare(table, [id, *others])
+    found: dict[str, dict[str, Any]] = {}
+    sources = dict.fromkeys(patterns, table)
+    if times is not None:
+        sources["rt"] = _aligned(times, id, person_ids)
+    for role in sorted(patterns, key=lambda role: -len(patterns[role].pattern)):  # strictest first
+        own = sources[role] is table
+        found[role] = _matching(
+            sources[role], patterns[role], spare if own else _spare(sources[role], [id])
+        )
+        spare = [name for name in spare if not own or name not in found[role].values()]
+    names = _chosen_items(found, wanted, table.name)
+    spare += [column for name, column in found["resp"].items() if name not in names]
+    cells = {role: _columns(sources[role], found[role], names, role) for role in patterns}
+    given = [np.flatnonzero(~is_empty(resp)) for resp in cells["resp"]]
+    if "rt" in cells:
+        given = [
+            np.union1d(own, np.flatnonzero(~is_empty(rt)))
+            for own, rt in zip(given, cells["rt"], strict=True)
+        ]
+    person, item = np.concatenate(given), np.repeat(np.arange(len(names)), [len(g) for g in given])
+    if not len(person):
+        raise InputError(f"The columns of responses in {table.name} are all empty.")
+    order = np.argsort(person, kind="stable")
+    frame = pd.DataFrame(
+        {
+            role: pd.concat(
+                [c.iloc[g] for c, g in zip(columns, given, strict=True)], ignore_index=True
+            )
+            for role, columns in cells.items()
+        }
+    ).assign(item=pd.Categorical.from_codes(item, names))
+    frame = frame.iloc[order].set_axis(table.frame.index[person[order]])
+    return Layout(
+        rows=Table(frame, table.name, table.separator, key="item"),
+        columns={role: role for role in patterns},
+        person=person[order].astype(np.int32),
+        person_ids=person_ids,
+        item=item[order].astype(np.int32),
+        item_ids=pd.Index(names),
+        people=table,
+        owner=np.arange(len(person_ids)),
+        spare=spare,
+    )
+
+
+def _chosen_items(
+    found: dict[str, dict[str, Any]], wanted: Sequence[Any] | None, name: str
+) -> list[str]:
+    names = list(found["resp"])
+    if wanted is not None:
+        keep = {folded(item) for item in wanted}
+        names = [item for item in names if folded(item) in keep]
+    if not names:
+        raise InputError(
+            f"No column of responses in {name} is for one of the items {listing(wanted or [], 4)}. "
+            f"The pattern finds {listing(found['resp'], 4) or 'none'}."
+        )
+    answered = {folded(item) for item in found["resp"]}
+    unpaired = [
+        column for item, column in found.get("rt", {}).items() if folded(item) not in answered
+    ]
+    if unpaired and wanted is None:
+        raise InputError(
+            f"There is no column of responses to pair with the times {listing(unpaired)}."
+        )
+    return names
+
+
+def _columns(table: Table, found: dict[str, Any], names: list[str], role: str) -> list[pd.Series]:
+    by_name = {folded(item): column for item, column in found.items()}
+    if absent := [name for name in names if folded(name) not in by_name]:
+        raise InputError(
+            f"There is no {role} column in {table.name} for item {listing(absent)}. Add an empty "
+            "one, or say which items to read with items= (--only) or a key."
+        )
+    return [table.column(found.get(name, by_name[folded(name)])) for name in names]
+
+
+def _aligned(times: Table, id: str | None, person_ids: pd.Index) -> Table:
+    """The table of times, in the order of the people."""
+    theirs = _people(times, id).astype(str)
+    if len(odd := theirs.symmetric_difference(person_ids.astype(str))):
+        raise InputError(f"Person {listing(odd)} is in only one of the responses and {times.name}.")
+    return Table(
+        times.frame.iloc[theirs.get_indexer(person_ids.astype(str))], times.name, times.separator
+    )
