@@ -1,6 +1,7 @@
 """bayes_rg.analyze: the main job, the same from Python and from the command line."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from bayes_rg.diagnostics.effects import (
     score_shifts,
     threshold_sensitivity,
 )
+from bayes_rg.diagnostics.predictive import Checks, check_fit
 from bayes_rg.diagnostics.rescoring import warned_already
 from bayes_rg.errors import InputError, choose
 from bayes_rg.files import FilePath
@@ -44,11 +46,16 @@ class Analysis(Effects):
         """The results in plain words, warnings first."""
         return [finding.text for finding in list_findings(self)]
 
+    @cached_property
+    def checks(self) -> dict[str, Checks]:
+        """Each fit's predictive checks."""
+        return {name: check_fit(one) for name, one in self.fits.items()}
+
     def to_html(self) -> str:
         """The report page."""
         from bayes_rg.report.page import render
 
-        return render(self)
+        return render(self, self.checks)
 
     def save(self, folder: FilePath, *, excel: bool = False) -> list[Path]:
         """Write each table as CSV, each fit and report.html; with `excel`, results.xlsx too."""
@@ -172,7 +179,9 @@ def _with_mixture(result: Analysis, mixture: Fit, comparison: Comparison) -> Ana
     responses = mixture.responses[["p_rapid", "p_rapid_blind", "converged"]]
     spec, priors = mixture.settings["spec"], mixture.settings["priors"]
     own = {
-        "bound": spec.get("bound", "none" if spec["textbook"] else DEFAULT_BOUND),
+        "bound": f"{spec['longest_guess']:g} s"
+        if "longest_guess" in spec
+        else spec.get("bound", "none" if spec["textbook"] else DEFAULT_BOUND),
         **{name: spec[name] for name in ("guess_rate", "textbook")},
         "prior": {name: prior for name, prior in priors.items() if name not in ("a", "b", "c")},
     }

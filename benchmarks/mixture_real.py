@@ -7,7 +7,6 @@ import sys
 import time
 
 import numpy as np
-import pandas as pd
 from common import DATA, describe_machine, peak_gb, real_data
 
 import bayes_rg as brg
@@ -25,9 +24,7 @@ VARIANTS = {
 
 
 def pisa():
-    wide = pd.read_csv(DATA / "pisa2018" / "wide.csv").assign(id=lambda table: table.index)
-    long = pd.wide_to_long(wide, ["y", "RT", "log_RT"], "id", "item", sep="_")
-    return brg.read(long, resp="y", chance=0.25)
+    return brg.read(DATA / "pisa2018" / "wide.csv", resp="y_*", rt="RT_*", chance=0.25)
 
 
 def describe(fit):

@@ -41,6 +41,7 @@ def test_the_page_is_whole_escaped_and_keeps_everyone(frame, tmp_path):
         "Shifts in items",
         "Shifts in scores",
         "Threshold sensitivity",
+        "Predictive checks",
         "Convergence",
         "Settings",
     ]
@@ -68,4 +69,4 @@ def test_a_failed_fit_heads_the_findings(frame):
         result = brg.analyze(data, brg.IRT("2pl"), method="ml", quick=True)
     assert "DID NOT CONVERGE" in result.findings[0]
     assert not result.persons.converged.any()
-    assert result.to_html().count("a fit that did not converge") == 3
+    assert result.to_html().count("a fit that did not converge") == 4

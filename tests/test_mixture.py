@@ -75,6 +75,10 @@ def test_integrated_posterior_matches_plain_pymc(awkward):
     assert_allclose(ours.population.sd, plain.population.sd, rtol=0.3)
     assert_allclose(ours.persons.theta, plain.persons.theta, atol=0.12)
     assert_allclose(ours.persons.speed, plain.persons.speed, atol=0.03)
+    assert brg.check_fit(ours).misfits == []
+    table = brg.compare({"mixture": ours, "plain": brg.fit(brg.IRT(), awkward)}, draws=300)
+    assert 0 < table.elpd["mixture"] - table.elpd["plain"] < 0.1 * -table.elpd["plain"]
+    assert "guess_time" in brg.prior_sensitivity(ours, 300).index
 
 
 def test_it_beats_thresholds_and_is_calibrated(guessers):
@@ -165,6 +169,14 @@ def test_analyze_adds_the_mixture(guessers):
     assert_allclose(result.persons.theta_mixture, fit.persons.theta)
     assert any("less able" in text for text in result.findings)
     assert "Latent against threshold" in result.to_html()
+
+
+def test_the_check_of_times_passes_here_and_fails_on_an_item_with_two_humps(guessers):
+    sim, fit = guessers
+    assert "times" not in brg.check_fit(fit).misfits
+    slow = (sim.data.item == 2) & (sim.data.person % 2 == 0)
+    spoilt = brg.fit(brg.Mixture(), replace(sim.data, rt=sim.data.rt * np.where(slow, 8, 1)), "map")
+    assert brg.check_fit(spoilt)["times"].z.abs().idxmax()[0] == "i03"
 
 
 def test_the_typical_time_ignores_a_majority_of_guesses():

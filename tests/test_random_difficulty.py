@@ -87,6 +87,10 @@ def test_variance_components_are_recovered_and_reach_the_pool(tmp_path):
         0.95, abs=0.03
     )
     assert_allclose(brg.cat.Pool.from_fit(fit).items.b_scatter, np.hypot(0.4, 0.8), atol=0.15)
+    assert brg.check_fit(fit).misfits == []
+    assert "pairs" in brg.check_fit(brg.fit(brg.IRT("rasch"), data, "map")).misfits
+    assert brg.loo(fit, 200).elpd == pytest.approx(fit.loglik, rel=0.01)
+    assert "testlet_sd" in brg.prior_sensitivity(fit, 200).index
     families = brg.cat.Pool.from_fit(fit, families=True)
     assert len(families) == 6
     assert_allclose(families.items.b_scatter, np.linalg.norm([0.5, 0.4, 0.8]), atol=0.2)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayes_rg.core.compiled import Bools
+from bayes_rg.core.compiled import Bools, Floats
 from bayes_rg.data.responses import Responses
 from bayes_rg.errors import InputError
 from bayes_rg.guessing.flagging import flag, resolve_method
@@ -52,18 +52,16 @@ class EffortModerated(Model):
         )
 
 
-def guess_loglik(data: Responses, rapid: Bools, weighted: bool = False) -> float:
-    """The constant that flagged answers add to the log-likelihood.
+def guess_logliks(data: Responses, rapid: Bools) -> Floats:
+    """By person, the constant that flagged answers add to the log-likelihood.
 
     Where chance is zero a flagged correct answer must stay possible, so those items share the
     rate (correct + 1/2) / (flagged + 1).
     """
     if not rapid.any():
-        return 0.0
-    rate = data.need_chance("The effort-moderated model")[data.item[rapid]]
+        return np.zeros(data.n_persons)
+    rate = data.need_chance("Leaving flagged answers out")[data.item[rapid]]
     correct, open_ended = data.resp[rapid] == 1, rate == 0
     rate[open_ended] = (correct[open_ended].sum() + 0.5) / (open_ended.sum() + 1)
     terms = np.log(np.where(correct, rate, 1 - rate))
-    if weighted and data.weight is not None:
-        terms *= (data.weight / data.weight.mean())[data.person[rapid]]
-    return float(terms.sum())
+    return np.bincount(data.person[rapid], terms, data.n_persons).astype(float)

@@ -13,7 +13,7 @@ from bayes_rg.guessing.flags import Flags
 from bayes_rg.limits import require_size
 from bayes_rg.models import estimates
 from bayes_rg.models.base import Model, Setup, prepare
-from bayes_rg.models.effort_moderated import guess_loglik
+from bayes_rg.models.effort_moderated import guess_logliks
 from bayes_rg.models.mixture import Mixture
 from bayes_rg.models.random_difficulty import RandomDifficulty
 from bayes_rg.models.sampling import Sampler, sample
@@ -92,7 +92,7 @@ def fit(
     if method == "mcmc":
         with progress_bar(f"{label}: preparing", progress):
             graph = model.graph(setup, marginal=True) if isinstance(model, Model) else model
-        draws = sample(graph, options, seed, label, progress)
+        draws = sample(graph, options, seed, label, progress, reuse=isinstance(model, Model))
         with progress_bar(f"{label}: scoring", progress):
             found = family.summarise(setup, *draws)
     else:
@@ -101,15 +101,16 @@ def fit(
     settings = _settings(setup, method, found) | {"built_by_hand": not isinstance(model, Model)}
     if method == "mcmc":
         settings |= {"seed": int(seed), "sampler": asdict(options)}
+    guesses = guess_logliks(data, setup.rapid & setup.usable[data.item])
+    if setup.weighted and data.weight is not None:
+        guesses *= data.weight / data.weight.mean()
     result = Fit(
         data=data,
         items=estimates.item_table(setup, found),
         persons=found.persons.assign(converged=found.convergence.converged),
         p_rapid=setup.rapid.astype(float) if found.p_rapid is None else found.p_rapid,
         trace=found.trace,
-        loglik=float(
-            found.loglik + guess_loglik(data, setup.rapid & setup.usable[data.item], setup.weighted)
-        ),
+        loglik=float(found.loglik + guesses.sum()),
         convergence=found.convergence,
         settings=settings,
         population=found.population,

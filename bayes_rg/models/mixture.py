@@ -10,7 +10,7 @@ from bayes_rg.core import priors as distributions
 from bayes_rg.core.compiled import Floats
 from bayes_rg.core.mixture.rows import Rows, typical_time
 from bayes_rg.core.priors import Beta, LogNormal, Normal, Prior
-from bayes_rg.errors import InputError, choose
+from bayes_rg.errors import InputError, choose, require_number
 from bayes_rg.models.base import Model, Setup, chance_prior
 from bayes_rg.scoring.mixture import mixture_rows
 
@@ -53,6 +53,8 @@ class Mixture(Model):
     ----------
     bound
         No guess takes more than this share of its item's typical time; a third by default.
+    longest_guess
+        A bound in seconds for every item, in place of `bound`.
     guess_rate
         How often a guess is right: "chance", or "estimated" for each item.
     textbook
@@ -65,6 +67,7 @@ class Mixture(Model):
     name = "mixture"
 
     bound: float | None = None
+    longest_guess: float | None = None
     guess_rate: str = "chance"
     textbook: bool = False
 
@@ -78,6 +81,10 @@ class Mixture(Model):
             raise InputError(
                 f"bound is a share of each item's typical time, up to 1, not {self.bound!r}."
             )
+        if self.longest_guess is not None:
+            require_number("longest_guess", self.longest_guess, 0)
+            if self.bound is not None:
+                raise InputError("Give bound or longest_guess, not both.")
         if self.unit_slope:
             raise InputError("The mixture has no unit_slope: its 'rasch' reports a common slope.")
 
@@ -134,5 +141,10 @@ def specify(setup: Setup) -> Specification:
     }
     chosen = PRIORS | centred | dict(model.priors)
     priors = {name: chosen[name] for name in PRIORS if name not in fixed}
-    rows = mixture_rows(data, usable, share * typical, position)
+    bounds = (
+        np.full(len(typical), float(model.longest_guess))
+        if model.longest_guess
+        else share * typical
+    )
+    rows = mixture_rows(data, usable, bounds, position)
     return Specification(setup, rows, typical, position, priors, fixed)

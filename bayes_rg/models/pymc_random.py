@@ -127,21 +127,26 @@ def marginal(h: Hierarchy) -> pm.Model:
 
 def _slopes(h: Hierarchy, v: Mapping[str, Any], take: Callable[[int], Any]) -> Any:
     setup, n_items = h.setup, h.shape[1]
-    rough = np.log(h.rough[:, 0] / setup.model.D)
+    taken = setup.patterns.tallies().sum(axis=1)
+    known = runtime("slopes", [np.log(h.rough[:, 0] / setup.model.D), SLOPE_PRECISION * taken])
+    rough = known[0]
     if setup.structure.common_slope:
         logs, density = [rough[0] + 0.1 * take(1)], 0.0
     else:
-        evidence = (SLOPE_PRECISION * setup.patterns.tallies().sum(axis=1), rough)
+        evidence = (known[1], rough)
         levels = [Level(h.family, v["within_family_a_sd"])] if "within_family_a_sd" in v else []
         logs, density = nested((rough.mean(), 0.6), levels, evidence, take, n_items)
     density += pymc_irt.log_prior(setup.prior.a, pt.exp(logs[0])) + logs[0].sum()
     pm.Potential("a_prior", density)
+    if "within_family_a_sd" in v:
+        pm.Deterministic("family_a", pt.exp(logs[0]), dims="family")
     return pm.Deterministic("a", pt.exp(logs[-1]) * np.ones(n_items), dims="item")
 
 
 def _evidence(h: Hierarchy, slope: Any, lower: Any, mean: Any, testlet_sd: Any) -> tuple[Any, Any]:
     """The precision and estimate of each cell's difficulty, from its proportion correct."""
-    wrong, right = h.patterns.tallies().T
+    tallies = runtime("tallies", 1.0 * h.patterns.tallies().T)
+    wrong, right = tallies[0], tallies[1]
     n = wrong + right
     p = (right + 0.5) / (n + 1)
     variance = p * (1 - p) / (n + 1)

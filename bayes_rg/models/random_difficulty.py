@@ -73,6 +73,8 @@ class RandomDifficulty(Model):
         return curves | {name: prior.support for name, (prior, _) in PRIORS.items()}
 
     def resolve_flags(self, data: Responses, flags: Flags | None) -> Flags | None:
+        if flags is not None:
+            data.need_chance("Leaving flagged answers out")
         return flags
 
     def graph(self, setup: Setup, marginal: bool) -> "pm.Model":

@@ -1,6 +1,5 @@
 """Running nutpie until the draws converge, within a bound."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -54,14 +53,13 @@ class Sampler:
 
 
 def sample(
-    model: "pm.Model", options: Sampler, seed: int, label: str, progress: bool
+    model: "pm.Model", options: Sampler, seed: int, label: str, progress: bool, reuse: bool
 ) -> tuple["xr.DataTree", Convergence]:
     """Sample, and while the verdict is bad sample again: longer, or with smaller steps."""
-    import nutpie
+    from bayes_rg.models.compiling import compile_model
 
-    with progress_bar(f"{label}: compiling", progress), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Cannot cache compiled function")
-        compiled = nutpie.compile_pymc_model(model)
+    with progress_bar(f"{label}: compiling", progress):
+        compiled = compile_model(model, reuse)
     run = replace(options, draws=options.draws or DEFAULT_DRAWS)
     attempts: list[str] = []
     for attempt, stream in enumerate(np.random.SeedSequence(seed).spawn(options.retries + 1)):

@@ -28,7 +28,7 @@ def run(
         require_whole("cores", cores, 1)
     conditions = study.conditions
     wanted = [(k, r) for r in range(study.replications) for k in range(len(conditions))]
-    with journal(folder, study.identity()) as (records, add):
+    with journal(folder, study.identity() if folder else {}) as (records, add):
         done = {(record["condition"], record["replication"]) for record in records}
         pending = [task for task in wanted if task not in done]
         jobs = (joblib.delayed(_replicate)(study, conditions[k], k, r) for k, r in pending)

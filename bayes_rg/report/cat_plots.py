@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from bayes_rg.cat.results import Run
-from bayes_rg.report.plots import BLUE, COLOURS, GREY, ORANGE, panels
+from bayes_rg.report.plots import BLUE, COLOURS, GREY, cautioned, panels
 
 type Runs = Run | Mapping[str, Run]
 
@@ -28,9 +28,7 @@ def _by_ability(runs: Runs, titles: Mapping[str, str], targets: Mapping[str, flo
             ax.yaxis.set_major_formatter(PercentFormatter(1.0, decimals=0))
     if len(named) > 1:
         figure.legend(handles=axes[0].lines[: len(named)], loc="outside lower center", ncols=4)
-    if not all(run.converged for run in named.values()):
-        figure.suptitle("The pool comes from a fit that did not converge", color=ORANGE)
-    return figure
+    return cautioned(figure, all(run.converged for run in named.values()))
 
 
 def plot_cat_accuracy(runs: Runs) -> Figure:
@@ -55,4 +53,4 @@ def plot_exposure(run: Run) -> Figure:
     axes[1].plot(run.exposure["b"], rates, ".", color=BLUE, alpha=0.5)
     for ax in axes:
         ax.yaxis.set_major_formatter(PercentFormatter(1.0))
-    return figure
+    return cautioned(figure, run.converged)

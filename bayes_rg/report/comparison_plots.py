@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bayes_rg.diagnostics.comparison import MIXTURE, Comparison
 from bayes_rg.errors import InputError, choose
-from bayes_rg.report.plots import BLUE, GREY, ORANGE, against, panels
+from bayes_rg.report.plots import BLUE, GREY, ORANGE, against, cautioned, panels
 
 MOST_ITEMS = 15
 PARTS = {
@@ -20,9 +20,7 @@ PARTS = {
 
 def _panels(comparison: Comparison, *labels: tuple[str, str, str]) -> tuple[Figure, list[Axes]]:
     figure, axes = panels(*labels)
-    if not comparison.converged:
-        figure.suptitle("From a mixture that did not converge", color=ORANGE)
-    return figure, list(axes)
+    return cautioned(figure, comparison.converged), list(axes)
 
 
 def _threshold(comparison: Comparison, name: str | None) -> str:

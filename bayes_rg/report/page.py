@@ -12,11 +12,12 @@ from matplotlib.figure import Figure
 
 from bayes_rg import plots
 from bayes_rg.diagnostics.effects import Effects
+from bayes_rg.diagnostics.predictive import MEANINGS, Checks
 from bayes_rg.report import histograms
 from bayes_rg.report.findings import list_findings
 
 
-def render(effects: Effects) -> str:
+def render(effects: Effects, checks: Mapping[str, Checks]) -> str:
     """The page of an analysis."""
     flags = effects.flags
     timed = flags is not None and effects.data.timed.any()
@@ -24,6 +25,8 @@ def render(effects: Effects) -> str:
         "analysis.html",
         effects.settings,
         effects=effects,
+        checks=checks,
+        meanings=MEANINGS,
         findings=list_findings(effects),
         item_histograms=histograms.item_histograms(flags) if flags and timed else [],
         box=(histograms.WIDTH, histograms.HEIGHT),

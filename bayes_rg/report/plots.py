@@ -27,6 +27,13 @@ def panels(*labels: tuple[str, str, str]) -> tuple[Figure, Sequence[Axes]]:
     return figure, axes
 
 
+def cautioned(figure: Figure, converged: bool) -> Figure:
+    """The figure, headed by a warning if its fit did not converge."""
+    if not converged:
+        figure.suptitle("From a fit that DID NOT CONVERGE", color=ORANGE)
+    return figure
+
+
 def against(ax: Axes, x: pd.Series, y: pd.Series, colour: str = BLUE) -> None:
     """A scatter plot with the line of equality. Large ones are thinned evenly."""
     step = 1 + len(x) // MOST_POINTS

@@ -72,6 +72,12 @@ def average(vectors: Floats, rows: Rows, alone: bool = False) -> Posterior:
     return Posterior(mean, np.sqrt(np.maximum(square - mean**2, 0.0)), p_rapid, blind, loglik)
 
 
+def person_logliks(vectors: Floats, rows: Rows) -> Floats:
+    """(S, N): each person's log-likelihood at each of (S, P) draws."""
+    lattice, layout = focus(vectors.mean(axis=0), rows, False, FINE_ROUNDING)
+    return np.array([_visit(vector, lattice, layout, False).loglik for vector in vectors])
+
+
 def _guessing(vector: Floats, rows: Rows) -> tuple[Floats, Ints]:
     """The probability of guessing by slot and level, and the rows in each slot."""
     slot, item, position = rows.slots

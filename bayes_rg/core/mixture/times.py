@@ -9,7 +9,9 @@ is standard normal. Both tails at 1 give z = u; a smaller value makes that tail 
 
 import math
 
-from bayes_rg.core.compiled import inlined
+import numpy as np
+
+from bayes_rg.core.compiled import Floats, inlined, kernel
 
 # A value, then the derivatives of its logarithm in u, fast and slow.
 type WithScores = tuple[float, float, float, float]
@@ -54,3 +56,19 @@ def tail(u: float, fast: float, slow: float, side: float) -> WithScores:
         return FLOOR, 0.0, 0.0, 0.0
     by_z = -side * math.exp(-0.5 * z * z) / (ROOT_TWO_PI * value)
     return value, by_z * by_u, by_z * by_fast, by_z * by_slow
+
+
+@kernel
+def to_normal(u: Floats, fast: float, slow: float) -> Floats:
+    """z for each u."""
+    z = np.empty(len(u))
+    for k in range(len(u)):
+        z[k] = _warp(u[k], fast, slow)[0][0]
+    return z
+
+
+@kernel
+def from_normal(z: Floats, fast: float, slow: float) -> Floats:
+    """u for each z, by interpolation in asinh(u)."""
+    s = np.linspace(-12.0, 12.0, 4801)
+    return np.sinh(np.interp(z, to_normal(np.sinh(s), fast, slow), s))
