@@ -10,11 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from bayes_rg import plots
 from bayes_rg.diagnostics.effects import Effects
 from bayes_rg.diagnostics.predictive import MEANINGS, Checks
-from bayes_rg.report import histograms
+from bayes_rg.report import cat_plots, check_plots, comparison_plots, histograms, plots
 from bayes_rg.report.findings import list_findings
+
+FIGURES = vars(plots) | vars(cat_plots) | vars(check_plots) | vars(comparison_plots)
 
 
 def render(effects: Effects, checks: Mapping[str, Checks]) -> str:
@@ -45,7 +46,7 @@ def render_page(template: str, settings: Mapping[str, Any], **values: Any) -> st
     environment.filters |= {"png": _png, "cell": _cell}
     page = environment.get_template(template)
     with rc_context({"text.parse_math": False}):  # labels are text, dollar signs and all
-        return page.render(plots=plots, settings=list(_flatten(settings)), **values)
+        return page.render(plots=FIGURES, settings=list(_flatten(settings)), **values)
 
 
 def _png(figure: Figure) -> str:
