@@ -135,6 +135,7 @@ def test_generators_follow_their_distributions():
         ({"b_se": [0.1, -1]}, r"b_se must be 0 or more.*item 'y'"),
         ({"b_se": [0.1, None]}, r"b_se must be a number.*item 'y'"),
         ({"b_se": [0.1, 0.1], "b_sd": [0, 0.1]}, r"b_se must be empty.*item 'y'"),
+        ({"item": ["x", "Total"]}, "'Total'.*summary"),
         ({"item": ["y", "y"]}, "item 'y' occurs again"),
     ],
 )

@@ -39,6 +39,7 @@ def test_ids_keep_their_spelling_and_order(read_text):
         CLEAN.replace(",1,", ",TRUE,").replace(",0,", ",false,").replace(",,", ",NA,NA"),
         "\ufeff" + CLEAN,
         "Spring test, form A\n\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
     ],
 )
 def test_files_as_users_save_them(read_text, text):
@@ -58,6 +59,7 @@ def test_files_as_users_save_them(read_text, text):
         (CLEAN.replace("resp", "respp"), "no column 'resp'.*Did you mean 'respp'"),
         ("id,item,resp\n", "no rows"),
         ("", "empty"),
+        (CLEAN + "8,A,1,3\n", "row 7 .*only in letter case"),
     ],
 )
 def test_bad_files_name_the_cause(read_text, text, message):
@@ -97,6 +99,12 @@ def test_optional_columns(read_text):
     assert (list(data.family), list(data.chance)) == (["f", "f"], [0.2, 0.5])
     with pytest.raises(brg.InputError, match="one value per person"):
         read_text(text, group="n")
+
+
+def test_one_label_typed_two_ways_is_one_label(read_text):
+    text = "id,item,resp,Sex at-birth\nJos\u00e9,a,1,F\nJose\u0301,b,0,f\nAl,a,1,f\n"
+    data = read_text(text, group="sex_at_birth")
+    assert (data.n_persons, list(data.group)) == (2, ["F", "F"])
 
 
 def test_a_step_that_needs_chance_asks_for_it(frame):

@@ -61,7 +61,7 @@ def read_key(source: Mapping[Any, Any] | pd.Series | Source) -> Key:
     for name, cell in zip(names.astype(str)[item], cells, strict=True):
         codes = re.split(r"\s*(?:[|;/]|,(?!0*$)|\bor\b)\s*", str(cell).strip())
         accepted.setdefault(name, set()).update(code(one) for one in codes if one)
-    if table.find("n_options") is None:
+    if table.find("n_options") is None or is_empty(table.column("n_options")).all():
         return Key(accepted)
     n_options = table.constant_within("n_options", table.numbers("n_options"), item, "item")
     return Key(accepted, pd.Series(np.nan_to_num(n_options), names.astype(str)))

@@ -12,7 +12,7 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from bayes_rg.data.tables import Table, folded, no_column
+from bayes_rg.data.tables import Table, heading, no_column
 from bayes_rg.errors import InputError, choose, listing
 from bayes_rg.files import FilePath
 
@@ -188,12 +188,12 @@ def _best_header(
 
 
 def _absent(needed: Sequence[Need], header: list[str]) -> list[Need]:
-    names = {folded(cell) for cell in header}
+    names = {heading(cell) for cell in header}
 
     def met(need: Need) -> bool:
         if isinstance(need, re.Pattern):  # a title may match, but hardly twice
             return sum(bool(need.fullmatch(cell.strip())) for cell in header) > 1
-        return any(folded(name) in names for name in ([need] if isinstance(need, str) else need))
+        return any(heading(name) in names for name in ([need] if isinstance(need, str) else need))
 
     return [need for need in needed if not met(need)]
 

@@ -10,11 +10,12 @@ from bayes_rg.core.curves import to_params
 from bayes_rg.data.by_item import match_items, reject_items
 from bayes_rg.data.exchange import in_our_form
 from bayes_rg.data.formats import Source, open_table
-from bayes_rg.data.tables import Table
+from bayes_rg.data.tables import Table, folded
 from bayes_rg.errors import InputError, choose
 
 # The start of the status of an item that a fit left without parameters.
 SET_ASIDE = "set aside"
+SUMMARY_ROWS = ("total", "sum", "mean", "average", "sd")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ def read_items(source: Source, item_ids: pd.Index | None = None) -> ItemParamete
     table = in_our_form(open_table(source, [("a", "a1"), ("b", "d")], "the item table"))
     if item_ids is None:
         item_ids = table.labels("item")[1].rename("item")
+        table.reject(
+            table.column("item").map(folded).isin(SUMMARY_ROWS).to_numpy(),
+            lambda _: "this looks like a summary of the other rows. Remove it, or rename the item.",
+        )
     table = replace(table, frame=table.frame.iloc[match_items(table, item_ids)])
 
     def numbers(name: str, default: float) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.core.compiled import Ints
-from bayes_rg.data.tables import Table, folded, is_empty
+from bayes_rg.data.tables import Table, folded, is_empty, spelling_codes
 from bayes_rg.errors import InputError, listing
 
 type Column = str | re.Pattern[str]
@@ -83,6 +83,15 @@ def long_layout(
         if role != "position" and place is not None and taken.setdefault(place, role) != role:
             raise InputError(f"Column {name!r} is named as both {taken[place]} and {role}.")
     (person, person_ids), (items, item_ids) = table.labels(id), table.labels(item)
+    merged, spellings = spelling_codes(item_ids)
+    if len(spellings) < len(item_ids):
+        table.reject(
+            np.asarray(spellings[merged] != item_ids)[items],
+            lambda row: (
+                f"item '{item_ids[items[row]]}' differs from '{spellings[merged[items[row]]]}' "
+                "only in letter case. Spell one item one way, and name two items differently."
+            ),
+        )
     pair = person.astype(np.int64) * len(item_ids) + items
     pair.sort()
     if (pair[1:] == pair[:-1]).any():

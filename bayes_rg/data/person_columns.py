@@ -16,7 +16,7 @@ OWN_COLUMNS = ("status", "time_status", "position", "rt")
 
 def read_groups(layout: Layout, column: str) -> np.ndarray:
     """Each person's group."""
-    codes, labels = layout.people.labels(column)
+    codes, labels = layout.people.categories(column)
     return labels.take(
         layout.people.constant_within(column, codes, layout.owner, "person")
     ).to_numpy()

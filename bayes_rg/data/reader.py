@@ -228,12 +228,12 @@ def _item_labels(layout: Layout, given: Any, name: str) -> np.ndarray | None:
     if given is None:
         return None
     if _is_column(layout, given, name):
-        codes, labels = layout.rows.labels(given)
+        codes, labels = layout.rows.categories(given)
         return labels.take(
             layout.rows.constant_within(given, codes, layout.item, "item")
         ).to_numpy()
     table = open_table(given, ["item", name], f"the {name} table")
-    codes, labels = table.labels(name)
+    codes, labels = table.categories(name)
     return labels.take(codes[match_items(table, layout.item_ids)]).to_numpy()
 
 

@@ -131,6 +131,8 @@ class Responses(Frozen):
     def notes(self) -> list[str]:
         """Sentences on the rows that cannot be used in full."""
         counts, notes = self.counts, []
+        if len(absent := self.person_ids[self.by_person(np.ones(len(self), bool)) == 0]):
+            notes.append(f"There are no rows at all for person {listing(absent, 4)}.")
         scored = set(self.status[self.answered].unique())
         for wrong, policy in enumerate(("as missing, not as wrong", "as wrong")):
             names = [name for name in STATUSES[1:] if counts[name] and (name in scored) == wrong]

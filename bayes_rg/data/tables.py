@@ -1,5 +1,6 @@
 """A table's columns as labels and numbers, however users wrote them."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,17 @@ FORMULA = r"'*[-=+@\t\r]"
 def folded(name: object) -> str:
     """A name without its letter case and outer spaces."""
     return str(name).strip().casefold()
+
+
+def heading(name: object) -> str:
+    """A column's name in one spelling: 'N options' is 'n_options'."""
+    return re.sub(r"[\s_.-]+", "_", folded(name))
+
+
+def spelling_codes(labels: pd.Index) -> tuple[Ints, pd.Index]:
+    """Codes that merge labels which differ only in letter case, and each one's first spelling."""
+    codes = pd.factorize(labels.map(folded))[0]
+    return codes, labels.take(first_rows(codes))
 
 
 def is_empty(column: pd.Series) -> Bools:
@@ -56,10 +68,10 @@ class Table:
             raise InputError(f"In {self.where(row)}{item}: {problem(row)}{more}")
 
     def find(self, name: str) -> int | None:
-        """The position of a column: spelt exactly so, or else in any letter case."""
+        """The position of a column: spelt exactly so, or else in any letter case and spacing."""
         columns = list(self.frame.columns)
         found = [k for k, column in enumerate(columns) if column == name] or [
-            k for k, column in enumerate(columns) if folded(column) == folded(name)
+            k for k, column in enumerate(columns) if heading(column) == heading(name)
         ]
         if len(found) > 1:
             raise InputError(f"Column {name!r} occurs {len(found)} times in {self.name}.")
@@ -80,11 +92,17 @@ class Table:
         if labels.dtype.kind == "f" and (labels % 1 == 0).all():
             labels = labels.astype("int64")
         if labels.dtype.kind not in "iu":
-            text = pd.Series(labels.astype(str).str.strip())
+            text = pd.Series(labels.astype(str).str.strip().str.normalize("NFC"))
             merged, labels = pd.factorize(text.mask(text.str.match(f"'{FORMULA}"), text.str[1:]))
             codes = merged[codes]
             self.reject((labels == "")[codes], lambda _: f"{name!r} is empty.")
         return codes.astype(np.int32), labels
+
+    def categories(self, name: str) -> tuple[Ints, pd.Index]:
+        """`labels`, of which those that differ only in letter case are one."""
+        codes, labels = self.labels(name)
+        merged, spellings = spelling_codes(labels)
+        return merged[codes], spellings
 
     def numbers(self, name: str) -> Floats:
         """A column as finite numbers, with NaN where missing. TRUE and FALSE are 1 and 0."""
@@ -114,7 +132,8 @@ class Table:
                 cells.mask(cells == "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
             )
         codes, found = pd.factorize(cells)
-        text = pd.Series(found).str.strip().str.lower().replace(TRUTH)
+        text = pd.Series(found).str.strip().str.lower().str.replace("\N{MINUS SIGN}", "-")
+        text = text.replace(TRUTH)
         text = text.mask(text.isin(MISSING), "nan")
         comma = text.str.contains(",", regex=False)
         if comma.any():

@@ -25,7 +25,7 @@ def _by_ability(runs: Runs, titles: Mapping[str, str], targets: Mapping[str, flo
         else:
             ax.set_ylim(0, 1.1 * ax.get_ylim()[1])
         if column == "coverage":
-            ax.yaxis.set_major_formatter(PercentFormatter(1.0, decimals=0))
+            ax.yaxis.set_major_formatter(PercentFormatter(1.0))
     if len(named) > 1:
         figure.legend(handles=axes[0].lines[: len(named)], loc="outside lower center", ncols=4)
     return cautioned(figure, all(run.converged for run in named.values()))

@@ -10,6 +10,7 @@ from bayes_rg.core.population import Population, likelihoods
 from bayes_rg.data.formats import Source
 from bayes_rg.data.items import ItemParameters
 from bayes_rg.data.responses import Responses, ratio
+from bayes_rg.data.tables import spelling_codes
 from bayes_rg.errors import InputError, require_whole
 from bayes_rg.guessing.flags import LOW_EFFORT, Flags, rapid_rows
 from bayes_rg.results.fit import Fit
@@ -30,7 +31,9 @@ def group_codes(data: Responses, by: By) -> tuple[Ints, pd.Index]:
     labels = parts[0].astype(object).fillna(UNKNOWN)
     for part in parts[1:]:
         labels = labels.astype(str) + " / " + part.astype(str).fillna(UNKNOWN)
-    return pd.factorize(labels, sort=True)
+    codes, found = pd.factorize(labels, sort=True)
+    merged, spellings = spelling_codes(found)
+    return merged[codes], spellings
 
 
 def _population(data: Responses, bank: ItemParameters, rapid: Bools, group: Ints) -> Population:
