@@ -1,4 +1,4 @@
-"""Adaptive tests a second against Python mirt: 30 of 1,000 items, one thread, exact selection."""
+"""Adaptive tests a second against Python mirt and catsim: 30 of 1,000 items, one thread."""
 
 import numpy as np
 from common import describe_machine, fastest, one_thread, peak_gb
@@ -33,6 +33,21 @@ def peer(pool, curve, estimator, theta):
     return max(rates)
 
 
+def catsim_rate(pool, theta):
+    """catsim scores by ML."""
+    from catsim import estimation, initialization, selection, simulation, stopping
+
+    def job():
+        simulation.Simulator(pool.items[["a", "b", "c"]].assign(d=1.0).to_numpy(), theta).simulate(
+            initialization.FixedPointInitializer(0.0),
+            selection.MaxInfoSelector(),
+            estimation.NumericalSearchEstimator(),
+            stopping.TestLengthStopper(max_items=30),
+        )
+
+    return len(theta) / fastest(job, 2)[1]
+
+
 def ours(pool, estimator, theta, cores=1):
     job = lambda: cat.simulate(pool, theta, estimator=estimator, cores=cores)  # noqa: E731
     return len(theta) / fastest(job, 3)[1]
@@ -47,6 +62,7 @@ if __name__ == "__main__":
         size = cat.simulate(pools["3pl"], theta[:n]).persons.memory_usage(deep=True).sum() / 1e9
         print(f"{n:,} tests: peak {peak_gb():.2f} GB, results {size:.2f} GB")
     for curve, pool in pools.items():
+        print(f"{curve} ml: catsim {catsim_rate(pool, theta[:50]):,.0f}")
         for estimator in ESTIMATORS:
             theirs = peer(pool, curve, estimator, theta)
             small, large = (ours(pool, estimator, theta[:n]) for n in (2000, 50_000))

@@ -51,10 +51,10 @@ def real_data():
     }
 
 
-def matrix(data):
+def matrix(data, values=None):
     """People by items, with NaN where there is no answer."""
     scores = np.full((data.n_persons, data.n_items), np.nan)
-    scores[data.person, data.item] = data.resp
+    scores[data.person, data.item] = data.resp if values is None else values
     return scores
 
 

@@ -1,8 +1,8 @@
 """Effective draws per second against the same model written plainly in PyMC.
 
-    python benchmarks/sampling.py [irt] [mixture]
+    python benchmarks/sampling.py [irt] [effort-moderated] [mixture]
 
-The 3PL is fitted to 5,000 x 30 and the mixture to 1,000 x 20. Both sides run nutpie with the same
+The mixture is on 1,000 x 20, the others on 5,000 x 30. Both sides run nutpie with the same
 priors, chains, cores and warm-up, each in a fresh process. The clock covers building, compiling,
 warm-up and sampling. The plain model keeps nutpie's default step size and the draws for each
 person that it cannot drop; those are left out of its worst ESS.
@@ -22,9 +22,11 @@ CORES = 2
 
 
 def job(name):
+    guessing = brg.Guessing(0.06, pattern="progressive", impact=-0.5)
     if name == "mixture":
-        guessing = brg.Guessing(0.06, pattern="progressive", impact=-0.5)
         return brg.Mixture(), brg.simulate(1000, 20, guessing=guessing, seed=101).data
+    if name == "effort-moderated":
+        return brg.EffortModerated(), brg.simulate(5000, NAEP, guessing=guessing, seed=101).data
     return brg.IRT(), brg.simulate(5000, NAEP, guessing=None, timing=None, seed=101).data
 
 
@@ -60,7 +62,7 @@ def measure(name, side):
 if __name__ == "__main__":
     one_thread()
     describe_machine()
-    for name in sys.argv[1:] or ("irt", "mixture"):
+    for name in sys.argv[1:] or ("irt", "effort-moderated", "mixture"):
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
             ours, plain = pool.map(measure, [name] * 2, ["bayes_rg", "plain PyMC"])
         print(f"Effective draws a second: {ours:.1f} against {plain:.2f}, {ours / plain:.0f} times")

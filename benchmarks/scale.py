@@ -34,10 +34,11 @@ def write(path, persons):
 
 
 def job(path):
-    marks = [time.perf_counter()]
+    marks, peaks = [time.perf_counter()], []
 
     def step(result):
         marks.append(time.perf_counter())
+        peaks.append(round(peak_gb(), 2))
         return result
 
     data = step(brg.read(path, chance=0.25))
@@ -47,7 +48,7 @@ def job(path):
     r = fit.items.b.corr(brg.simulate_items(ITEMS, 3).b)
     print(
         f"{data.n_persons:,} people: read, flag, fit and score in {np.diff(marks).round(1)} s; "
-        f"peak {peak_gb():.2f} GB; r with the true b {r:.3f}. {fit.convergence}"
+        f"peaks {peaks} GB; r with the true b {r:.3f}. {fit.convergence}"
     )
     return marks[-1] - marks[0], peak_gb()
 

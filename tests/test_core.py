@@ -27,7 +27,11 @@ def problem(seed, n_persons, n_items, missing=0.0):
     )
     scores[rng.random(scores.shape) < missing] = np.nan
     person, item = rng.permutation(np.argwhere(~np.isnan(scores))).T
-    return params, scores, pack(person, item, scores[person, item].astype(int), *scores.shape)
+    return (
+        params,
+        scores,
+        pack(person, item, scores[person, item], len(scores), np.arange(scores.shape[1])),
+    )
 
 
 def test_curve_rises_from_c_and_is_halfway_at_b():

@@ -33,9 +33,7 @@ def test_the_testlet_likelihood_and_gradient_match_brute_force():
     scores[0] = np.nan
     person, item = np.nonzero(~np.isnan(scores))
     shared = np.array([True, True, False])
-    data = testlets.pack_testlets(
-        person, item, scores[person, item].astype(int), testlet, shared, 15
-    )
+    data = testlets.pack_testlets(person, item, scores[person, item], testlet, shared, 15)
     nodes = np.linspace(-6, 6, 41)
     normal = -0.5 * nodes**2 - logsumexp(-0.5 * nodes**2)
 

@@ -10,13 +10,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
-from bayes_rg.core.compiled import Floats, Ints, kernel
+from bayes_rg.core.compiled import Bools, Floats, Ints, kernel
 
 BLOCK_WIDTHS = (3, 6, 8, 10)
 # What one stored chunk costs per sweep, in units of one link from a person to a chunk.
 CHUNK_COST = 5
 MOST_CHUNKS = 100_000
+# The width of a block is chosen on this many people.
+TRIAL_PERSONS = 30_000
 
 
 class Chunks(NamedTuple):
@@ -66,25 +69,62 @@ class Patterns(NamedTuple):
             chunks = chunks._replace(starts=chunks.starts[edges], weights=chunks.weights[people])
             yield people, self._replace(starts=self.starts[edges], chunks=chunks)
 
+    def n_right(self) -> Ints:
+        """Each person's right answers."""
+        return _count_right(self.starts, self.codes)
+
     def tallies(self) -> Ints:
         """(J, 2): wrong and right answers to each item."""
         return np.bincount(self.codes, minlength=2 * self.n_items).reshape(-1, 2)
 
 
-def pack(person: Ints, item: Ints, score: Ints, n_persons: int, n_items: int) -> Patterns:
-    """Build patterns from one entry per answered response, in any order."""
-    starts, codes = _by_person(
-        person.astype(np.int32), (2 * item + score).astype(np.int32), n_persons
-    )
+def pack(
+    person: Ints,
+    item: Ints,
+    score: Floats,
+    n_persons: int,
+    places: Ints,
+    left_out: Bools | None = None,
+    share: bool = True,
+) -> Patterns:
+    """Build patterns from rows in any order, without those that are `left_out` or have no score.
+
+    `places` numbers the items afresh, with -1 for one to leave out. Finding chunks to `share`
+    pays only if the patterns are swept more than once.
+    """
+    rows = [person.astype(np.int32, copy=False), item.astype(np.int32, copy=False), score]
+    rows.append(np.zeros(len(score), bool) if left_out is None else left_out)
+    places, n_items = places.astype(np.int32), int(places.max(initial=-1)) + 1
+    starts, codes = _by_person(*map(_read_only, rows), places, n_persons)
+    if not len(starts):
+        order = _sorting_order(_read_only(rows[0]), n_persons)
+        starts, codes = _by_person(*(_read_only(part[order]) for part in rows), places, n_persons)
     singles = np.arange(2 * n_items, dtype=np.uint32)
-    best = Chunks(starts, codes, singles, singles, np.empty(0))
-    for width in BLOCK_WIDTHS:
-        room = len(singles) + min(len(codes) // CHUNK_COST, MOST_CHUNKS)
-        trial = Chunks(*_share_chunks(starts, codes, n_items, width, room), best.weights)
-        if len(trial.last) == room or _cost(trial) > 0.97 * _cost(best):
+
+    def shared(people: Ints, width: int) -> Chunks:
+        room = len(singles) + min(people[-1] // CHUNK_COST, MOST_CHUNKS)
+        if width > 1:
+            chunks = Chunks(*_share_chunks(people, codes, n_items, width, room), np.empty(0))
+            if len(chunks.last) < room:
+                return chunks
+        return Chunks(people, codes[: people[-1]], singles, singles, np.empty(0))
+
+    sample = starts[: TRIAL_PERSONS + 1]
+    best, chosen = shared(sample, 1), 1
+    for width in BLOCK_WIDTHS if share else ():
+        if _cost(trial := shared(sample, width)) > 0.97 * _cost(best):
             break
-        best = trial
-    return Patterns(starts, codes, n_items, best)
+        best, chosen = trial, width
+    return Patterns(
+        starts, codes, n_items, best if len(sample) == len(starts) else shared(starts, chosen)
+    )
+
+
+def _read_only(values: np.ndarray) -> np.ndarray:
+    """numba compiles anew for arrays that differ in this."""
+    view = np.ascontiguousarray(values).view()
+    view.flags.writeable = False
+    return view
 
 
 def _cost(chunks: Chunks) -> int:
@@ -92,22 +132,51 @@ def _cost(chunks: Chunks) -> int:
 
 
 @kernel
-def _by_person(person: Ints, codes: Ints, n_persons: int) -> tuple[Ints, Ints]:
-    starts = np.zeros(n_persons + 1, np.int64)
+def _sorting_order(person: Ints, n_persons: int) -> Ints:
+    free = np.zeros(n_persons + 1, np.int64)
     for i in person:
-        starts[i + 1] += 1
-    starts = np.cumsum(starts)
-    free = starts[:-1].copy()
-    ordered = np.empty(len(codes), np.uint32)
-    for row in range(len(codes)):
-        i = person[row]
-        slot = free[i]
-        free[i] += 1
-        while slot > starts[i] and ordered[slot - 1] > codes[row]:
-            ordered[slot] = ordered[slot - 1]
-            slot -= 1
-        ordered[slot] = codes[row]
-    return starts, ordered
+        free[i + 1] += 1
+    free, order = np.cumsum(free), np.empty(len(person), np.int64)
+    for row in range(len(person)):
+        order[free[person[row]]] = row
+        free[person[row]] += 1
+    return order
+
+
+@kernel
+def _by_person(
+    person: Ints, item: Ints, score: Floats, left_out: Bools, places: Ints, n_persons: int
+) -> tuple[Ints, Ints]:
+    """The starts and codes; no starts if the rows are not in order of person."""
+    starts, codes = np.empty(n_persons + 1, np.int64), np.empty(len(person), np.uint32)
+    one, n_rows = uint64(1), uint64(len(person))
+    row = end = uint64(0)
+    for i in range(n_persons):
+        starts[i] = first = end
+        highest = -1
+        while row < n_rows and person[row] == i:
+            place = places[uint64(item[row])]
+            if place >= 0 and score[row] >= 0 and not left_out[row]:
+                code, slot = 2 * place + (score[row] > 0), end
+                while place < highest and slot > first and codes[slot - one] > code:
+                    codes[slot] = codes[slot - one]
+                    slot -= one
+                codes[slot], highest = code, max(highest, place)
+                end += one
+            row += one
+    starts[n_persons] = end
+    return starts[: len(starts) * (row == n_rows)], codes[:end]
+
+
+@kernel
+def _count_right(starts: Ints, codes: Ints) -> Ints:
+    right = np.empty(len(starts) - 1, np.int64)
+    for i in range(len(right)):
+        total = 0
+        for row in range(uint64(starts[i]), uint64(starts[i + 1])):
+            total += codes[row] & 1
+        right[i] = total
+    return right
 
 
 @kernel
@@ -115,30 +184,29 @@ def _share_chunks(
     starts: Ints, codes: Ints, n_items: int, width: int, room: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """Walk a trie of chunks for each block. Gives up, incomplete, once `room` is used."""
-    block = np.arange(2 * n_items) // (2 * width)
-    place = np.arange(2 * n_items) % (2 * width)
+    block = (np.arange(2 * n_items) // (2 * width)).astype(np.uint32)
+    place = (np.arange(2 * n_items) % (2 * width)).astype(np.uint32)
     child = np.zeros((room, 2 * width), np.uint32)
     parent = np.arange(room).astype(np.uint32)
     last = parent.copy()
-    links = np.empty(len(codes), np.uint32)
+    links = np.empty(starts[-1], np.uint32)
     link_starts = np.zeros(len(starts), np.int64)
-    n_chunks, n_links = 2 * n_items, 0
+    n_chunks, n_links, one = 2 * n_items, uint64(0), uint64(1)
     for i in range(len(starts) - 1):
-        open_block = -1
-        for row in range(starts[i], starts[i + 1]):
-            code = codes[row]
-            if block[code] != open_block:
-                open_block = block[code]
-                links[n_links] = code
-                n_links += 1
-                continue
-            chunk = links[n_links - 1]
-            if child[chunk, place[code]] == 0:
-                if n_chunks == room:
-                    return link_starts, links, parent, last
-                child[chunk, place[code]] = n_chunks
-                parent[n_chunks], last[n_chunks] = chunk, code
-                n_chunks += 1
-            links[n_links - 1] = child[chunk, place[code]]
+        row, end = uint64(starts[i]), uint64(starts[i + 1])
+        while row < end:
+            chunk = codes[row]
+            own, row = block[chunk], row + one
+            while row < end and block[codes[row]] == own:
+                code, row = codes[row], row + one
+                if child[chunk, place[code]] == 0:
+                    if n_chunks == room:
+                        return link_starts, links, parent, last
+                    child[chunk, place[code]] = n_chunks
+                    parent[n_chunks], last[n_chunks] = chunk, code
+                    n_chunks += 1
+                chunk = child[chunk, place[code]]
+            links[n_links] = chunk
+            n_links += one
         link_starts[i + 1] = n_links
-    return link_starts, links[:n_links].copy(), parent[:n_chunks].copy(), last[:n_chunks].copy()
+    return link_starts, links[:n_links], parent[:n_chunks].copy(), last[:n_chunks].copy()

@@ -35,13 +35,16 @@ class Testlets(NamedTuple):
 
 
 def pack_testlets(
-    person: Ints, item: Ints, score: Ints, testlet: Ints, shared: Bools, n_persons: int
+    person: Ints, item: Ints, score: Floats, testlet: Ints, shared: Bools, n_persons: int
 ) -> Testlets:
     """Build from one entry per response. `testlet` is by item, and `shared` by testlet."""
     pairs, unit = np.unique(
         person.astype(np.int64) * len(shared) + testlet[item], return_inverse=True
     )
-    each, seen = pack(unit, item, score, len(pairs), len(testlet)), dict[bytes, int]()
+    each, seen = (
+        pack(unit, item, score, len(pairs), np.arange(len(testlet)), share=False),
+        dict[bytes, int](),
+    )
     links = [
         seen.setdefault(own.tobytes(), len(seen)) for own in np.split(each.codes, each.starts[1:-1])
     ]

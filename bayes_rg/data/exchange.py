@@ -24,6 +24,8 @@ def in_our_form(table: Table) -> Table:
         raise InputError(f"Both {lower[0]!r} and {lower[1]!r} in {table.name} could be c.")
     if "u" in has:
         _require_one(table, "u")
+    if not has & {"a1", "u", *NAMES_OF_C[1:]} and "b" in has and "d" not in frame.columns:
+        return table
     columns = {"c": table.numbers(lower[0])} if lower else {}
     if "a1" in has:
         columns |= _from_intercepts(table, has)

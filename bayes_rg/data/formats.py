@@ -55,6 +55,8 @@ def open_table(
         cells = column if empty.all() else column[empty]
         blank = cells.str.strip() == "" if cells.dtype == "str" else False
         empty[empty] = cells.isna() | blank
+        if not empty.any():
+            break
     if empty.all():
         raise InputError(f"There are no rows of data in {table.name}.")
     return Table(table.frame[~empty], table.name, table.separator) if empty.any() else table

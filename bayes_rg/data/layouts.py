@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayes_rg.core.compiled import Ints
+from bayes_rg.core.compiled import Bools, Ints
 from bayes_rg.data.tables import Table, folded, is_empty, spelling_codes
 from bayes_rg.errors import InputError, listing
 
@@ -63,7 +63,7 @@ def matrix_frame(matrix: Any, id: str) -> pd.DataFrame:
         names = [matrix.indexes.get(dim, own) for dim, own in zip(matrix.dims, names, strict=True)]
     elif np.ma.isMaskedArray(matrix):
         matrix = np.ma.filled(matrix.astype(float), np.nan)
-    return pd.DataFrame(np.asarray(matrix), names[0].rename(id), names[1].astype(str))
+    return pd.DataFrame(np.asarray(matrix), names[0].rename(id), names[1].astype(str), copy=False)
 
 
 def _spare(table: Table, used: Sequence[Any]) -> list[str]:
@@ -152,36 +152,38 @@ def wide_layout(
     names = _chosen_items(found, wanted, table.name)
     spare += [column for name, column in found["resp"].items() if name not in names]
     cells = {role: _columns(sources[role], found[role], names, role) for role in patterns}
-    given = [np.flatnonzero(~is_empty(resp)) for resp in cells["resp"]]
-    if "rt" in cells:
-        given = [
-            np.union1d(own, np.flatnonzero(~is_empty(rt)))
-            for own, rt in zip(given, cells["rt"], strict=True)
-        ]
-    person, item = np.concatenate(given), np.repeat(np.arange(len(names)), [len(g) for g in given])
-    if not len(person):
+    given = np.zeros((len(names), len(person_ids)), bool)
+    for role in cells.keys() - {"position"}:
+        given |= [~is_empty(column) for column in cells[role]]
+    if not given.any():
         raise InputError(f"The columns of responses in {table.name} are all empty.")
-    order = np.argsort(person, kind="stable")
-    frame = pd.DataFrame(
-        {
-            role: pd.concat(
-                [c.iloc[g] for c, g in zip(columns, given, strict=True)], ignore_index=True
-            )
-            for role, columns in cells.items()
-        }
-    ).assign(item=pd.Categorical.from_codes(item, names))
-    frame = frame.iloc[order].set_axis(table.frame.index[person[order]])
+    given = np.ascontiguousarray(given.T)
+    person = np.arange(len(person_ids), dtype=np.int32).repeat(given.sum(axis=1))
+    item = np.broadcast_to(np.arange(len(names), dtype=np.int32), given.shape)[given]
+    melted = {role: _melted(columns, given) for role, columns in cells.items()}
+    melted["item"] = pd.Categorical.from_codes(item, names, validate=False)
+    frame = pd.DataFrame(melted, table.frame.index.take(person), copy=False)
     return Layout(
         rows=Table(frame, table.name, table.separator, key="item"),
         columns={role: role for role in patterns},
-        person=person[order].astype(np.int32),
+        person=person,
         person_ids=person_ids,
-        item=item[order].astype(np.int32),
+        item=item,
         item_ids=pd.Index(names),
         people=table,
         owner=np.arange(len(person_ids)),
         spare=spare,
     )
+
+
+def _melted(columns: list[pd.Series], given: Bools) -> Any:
+    """The cells that are `given`, person by person."""
+    if all(
+        isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf" for column in columns
+    ):
+        return np.array(columns).T[given]
+    person, item = np.nonzero(given)
+    return pd.concat(columns).array.take(item * len(given) + person)
 
 
 def _chosen_items(

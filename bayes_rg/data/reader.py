@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bayes_rg.core.compiled import Floats
 from bayes_rg.data import layouts, person_columns
@@ -159,6 +160,8 @@ def read(
         person_columns=person_columns.carried_columns(layout, keep),
         reason=reason[given] if (reason == NOT_REACHED).any() else None,
     )
+    del layout, rows
+    pa.default_memory_pool().release_unused()  # or the file's text would weigh on the fit
     return _scored_as_wrong(data, as_wrong)
 
 

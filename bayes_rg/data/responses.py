@@ -215,12 +215,10 @@ class Responses(Frozen):
             )
         return self.rt
 
-    def patterns(self, rows: Bools, items: Bools) -> Patterns:
-        """The answered `rows` on the chosen `items`, which are numbered afresh."""
-        use = rows & self.answered & items[self.item]
-        renumbered = (np.cumsum(items) - 1).astype(np.int32)[self.item[use]]
-        scores = self.resp[use].astype(np.int32)
-        return pack(self.person[use], renumbered, scores, self.n_persons, int(items.sum()))
+    def patterns(self, left_out: Bools, items: Bools, share: bool = True) -> Patterns:
+        """The answers that are not `left_out`, on the chosen `items`, which are numbered afresh."""
+        places = np.cumsum(items) * items - 1
+        return pack(self.person, self.item, self.resp, self.n_persons, places, left_out, share)
 
     def by_person(self, values: np.ndarray) -> Floats:
         """Sum a value of each row within people."""

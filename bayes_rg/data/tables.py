@@ -1,9 +1,11 @@
 """A table's columns as labels and numbers, however users wrote them."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,12 @@ def folded(name: object) -> str:
     return str(name).strip().casefold()
 
 
+def _label(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.strip())
+    return text[1:] if text[:1] == "'" and re.match(FORMULA, text[1:]) else text
+
+
+@lru_cache(10_000)
 def heading(name: object) -> str:
     """A column's name in one spelling: 'N options' is 'n_options'."""
     return re.sub(r"[\s_.-]+", "_", folded(name))
@@ -92,11 +100,11 @@ class Table:
         if labels.dtype.kind == "f" and (labels % 1 == 0).all():
             labels = labels.astype("int64")
         if labels.dtype.kind not in "iu":
-            text = pd.Series(labels.astype(str).str.strip().str.normalize("NFC"))
-            merged, labels = pd.factorize(text.mask(text.str.match(f"'{FORMULA}"), text.str[1:]))
-            codes = merged[codes]
-            self.reject((labels == "")[codes], lambda _: f"{name!r} is empty.")
-        return codes.astype(np.int32), labels
+            seen: dict[str, int] = {}
+            merged = [seen.setdefault(_label(str(text)), len(seen)) for text in labels.tolist()]
+            codes, labels = np.array(merged, np.int32)[codes], pd.Index(list(seen))
+            self.reject(codes == seen.get("", -1), lambda _: f"{name!r} is empty.")
+        return codes.astype(np.int32, copy=False), labels
 
     def categories(self, name: str) -> tuple[Ints, pd.Index]:
         """`labels`, of which those that differ only in letter case are one."""
@@ -171,7 +179,11 @@ class Table:
 
 def first_rows(owner: Ints) -> Ints:
     """The first row of each owner, for codes in order of first appearance."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(owner), prepend=np.int32(-1)))
+    highest = np.arange(owner.max(initial=-1) + 1)
+    end = 1024  # a few codes among many rows are all met early
+    while end < len(owner) and owner[:end].max() < highest[-1]:
+        end *= 4
+    return np.searchsorted(np.maximum.accumulate(owner[:end]), highest.astype(owner.dtype))
 
 
 def no_column(column: str, table: str, present: list[str]) -> InputError:

@@ -153,11 +153,11 @@ def prepare(
     flags = model.resolve_flags(data, flags)
     rapid = rapid_rows(flags, data)
     lower = _fixed_lower(model.curve, data)
-    patterns = data.patterns(~rapid, np.ones(data.n_items, bool))
+    patterns = data.patterns(rapid, np.ones(data.n_items, bool))
     status = screen(data, rapid, patterns, has_prior=has_prior, keep_miskeyed=model.keep_miskeyed)
     usable = np.array([not text.startswith(SET_ASIDE) for text in status])
     if not usable.all():
-        patterns = data.patterns(~rapid, usable)
+        patterns = data.patterns(rapid, usable)
     if patterns.longest < 2 or not patterns.tallies().all(axis=1).any():
         raise InputError(
             "There is too little to calibrate on: it takes people with two or more usable "

@@ -81,7 +81,9 @@ def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
     remarks = dict.fromkeys(np.flatnonzero(a < 0).tolist(), "negative slope")
     remarks |= dict.fromkeys(np.flatnonzero(lost).tolist(), "no finite estimate")
     theta, se = ability.eap(found.params, patterns)
-    persons = person_table(setup.data, setup.rapid, setup.usable, (mean + theta * sd, se * abs(sd)))
+    persons = person_table(
+        setup.data, setup.rapid, setup.patterns, (mean + theta * sd, se * abs(sd))
+    )
     verdict, population = Convergence(tuple(problems)), None
     if structure.anchors is not None:
         names = pd.Index(["ability_mean", "ability_sd"], name="parameter")
@@ -161,7 +163,7 @@ def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estim
     columns = summarise_items(posterior, ("a", "b", "c"), posterior)
     params = to_params(columns["a"] * sd, (columns["b"] - centre) / sd, columns["c"], setup.model.D)
     loglik, _ = loglik_and_counts(params, grid(params, patterns.longest), patterns.chunks)
-    persons = person_table(setup.data, setup.rapid, setup.usable, (centre + mean * sd, se * sd))
+    persons = person_table(setup.data, setup.rapid, setup.patterns, (centre + mean * sd, se * sd))
     return Estimates(columns, persons, loglik, verdict, sd, trace=trace, population=population)
 
 

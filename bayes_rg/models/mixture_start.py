@@ -38,7 +38,7 @@ def start(spec: Specification) -> tuple[dict[str, Any], Floats, Floats]:
     thresholds = np.zeros(data.n_items)
     thresholds[setup.usable] = FIRST_THRESHOLD * spec.typical
     fast = data.timed & (data.need_times("The mixture") < thresholds[data.item])
-    _, curves, root = item_mode(setup, data.patterns(~fast, setup.usable))
+    _, curves, root = item_mode(setup, data.patterns(fast, setup.usable))
     residual = rows.log_time - np.log(spec.typical)[rows.item]
     slow = residual[residual > np.log(FIRST_THRESHOLD)]
     spread = max(float(slow.std()), 0.05) if len(slow) else 0.5

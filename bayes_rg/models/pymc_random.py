@@ -85,7 +85,7 @@ def explicit(h: Hierarchy) -> pm.Model:
             )
             met = met + effect[person, h.testlet[item]]
         p = c[item] + (1 - c[item]) * pt.sigmoid(setup.model.D * a[item] * (theta[person] - met))
-        pm.Bernoulli("resp", p=p, observed=score)
+        pm.Bernoulli("resp", p=p, observed=score.astype(int))
     return model
 
 

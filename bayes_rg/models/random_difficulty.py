@@ -105,15 +105,15 @@ class Hierarchy:
         return len(self.group_names), len(self.family)
 
     @cached_property
-    def rows(self) -> tuple[Ints, Ints, Ints]:
+    def rows(self) -> tuple[Ints, Ints, Floats]:
         """The person, cell and score of each answer that is used."""
         data, use = self.setup.data, self.setup.rows
         cell = self.group[data.person[use]] * self.shape[1] + self.setup.item_codes(use)
-        return data.person[use], cell, data.resp[use].astype(np.int32)
+        return data.person[use], cell, data.resp[use]
 
     @cached_property
     def patterns(self) -> Patterns:
-        return pack(*self.rows, len(self.group), self.shape[0] * self.shape[1])
+        return pack(*self.rows, len(self.group), np.arange(self.shape[0] * self.shape[1]))
 
     @property
     def shared(self) -> Bools:

@@ -54,7 +54,7 @@ def summarise(setup: Setup, trace: xr.DataTree, verdict: Convergence) -> Estimat
         items["testlet_sd"] = shared
     return Estimates(
         items,
-        person_table(setup.data, setup.rapid, setup.usable, (theta, se)),
+        person_table(setup.data, setup.rapid, setup.patterns, (theta, se)),
         float(visit(h, {name: draws.mean(axis=0) for name, draws in flat.items()})[0].sum()),
         verdict,
         trace=trace,

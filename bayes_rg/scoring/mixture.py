@@ -67,7 +67,9 @@ def mixture_scores(data: Responses, usable: Bools, rows: Rows, vectors: Floats) 
     by_row[:, data.answered] = np.nan  # stays so on items that were set aside
     by_row[:, modelled(data, usable)] = full.p_rapid, full.blind
     rapid, judged = by_row[0] > LIKELY, data.answered & usable[data.item]
-    persons = person_table(data, rapid, usable, (full.mean[0], full.sd[0])).assign(
+    persons = person_table(
+        data, rapid, data.patterns(rapid, usable, share=False), (full.mean[0], full.sd[0])
+    ).assign(
         theta_alone=alone.mean[0],
         se_alone=alone.sd[0],
         speed=full.mean[1],

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.core.compiled import Bools, Floats
+from bayes_rg.core.patterns import Patterns
 from bayes_rg.data.responses import Responses
 
 STATUSES = pd.Index(
@@ -21,29 +22,29 @@ def statuses(
     """Each person's status, from counts of their answers."""
     cases = [answered == 0, effortful == 0, scored == 0, correct == scored, correct == 0]
     cases.append(np.zeros(len(scored), bool) if at_bound is None else at_bound)
-    return STATUSES.take(np.select(cases, range(len(cases)), len(cases)))
+    return STATUSES.take(
+        np.select(cases, np.arange(len(cases), dtype=np.int8), np.int8(len(cases)))
+    )
 
 
 def person_table(
     data: Responses,
     rapid: Bools,
-    usable: Bools,
+    patterns: Patterns,
     estimates: tuple[Floats, Floats],
     at_bound: Bools | None = None,
 ) -> pd.DataFrame:
     """Every person, in input order: theta, se, status and the responses that were scored."""
-    effortful = data.answered & ~rapid
-    used = effortful & usable[data.item]
-    n_scored, n_correct = data.by_person(used), data.by_person(used & (data.resp == 1))
+    n_scored, n_correct = np.diff(patterns.starts), patterns.n_right()
     others = (n_scored, n_scored)
     if not n_scored.all():
-        others = (data.by_person(data.answered), data.by_person(effortful))
+        others = (data.by_person(data.answered), data.by_person(data.answered & ~rapid))
     columns = {
         "theta": estimates[0],
         "se": estimates[1],
         "status": statuses(*others, n_scored, n_correct, at_bound),
-        "n_scored": n_scored.astype(int),
-        "n_correct": n_correct.astype(int),
+        "n_scored": n_scored,
+        "n_correct": n_correct,
         **({} if at_bound is None else {"at_bound": at_bound}),
     }
-    return data.with_person_columns(pd.DataFrame(columns, data.person_ids))
+    return data.with_person_columns(pd.DataFrame(columns, data.person_ids, copy=False))

@@ -96,14 +96,14 @@ def _on_curves(
     bounds: tuple[float, float] | None,
 ) -> pd.DataFrame:
     rapid = rapid_rows(flags, data)
-    patterns, sd = data.patterns(~rapid, bank.usable), bank.population_sd
+    patterns, sd = data.patterns(rapid, bank.usable, share=False), bank.population_sd
     if estimator == "eap":
         (theta, se), at_bound = ability.eap(bank.params, patterns), None
     else:
         limits = standard_bounds(bounds, sd)
         theta, se = ability.mode(bank.params, patterns, estimator, limits)
         at_bound = np.isin(theta, limits)
-    return person_table(data, rapid, bank.usable, (theta * sd, se * sd), at_bound)
+    return person_table(data, rapid, patterns, (theta * sd, se * sd), at_bound)
 
 
 def standard_bounds(bounds: tuple[float, float] | None, sd: float) -> tuple[float, float]:

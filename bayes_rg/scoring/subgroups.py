@@ -39,7 +39,9 @@ def group_codes(data: Responses, by: By) -> tuple[Ints, pd.Index]:
 def _population(data: Responses, bank: ItemParameters, rapid: Bools, group: Ints) -> Population:
     if group.max() >= MOST_GROUPS:
         raise InputError(f"The limit is {MOST_GROUPS:,} groups, and there are {group.max() + 1:,}.")
-    return Population(*likelihoods(bank.params, data.patterns(~rapid, bank.usable)), group)
+    return Population(
+        *likelihoods(bank.params, data.patterns(rapid, bank.usable, share=False)), group
+    )
 
 
 def _bank(data: Responses, items: Source | Fit, flags: Flags | None) -> ItemParameters:

@@ -16,15 +16,13 @@ MOST_MISTAKEN, MOST_ABLE = 10, 0.3
 
 @cache
 def default_items() -> pd.DataFrame:
-    """Thirty items with exactly the paper's means and SDs: lognormal a, normal b and c."""
-    from scipy import special
+    """Thirty items with exactly the paper's means and SDs, each parameter evenly spaced.
 
-    rng, z = np.random.default_rng(0), special.ndtri((np.arange(30) + 0.5) / 30)
-    moments = {"a": (np.exp(0.4 * z), 1.15, 0.49), "b": (z, -0.08, 1.29), "c": (z, 0.21, 0.07)}
-    columns = {
-        name: mean + sd * rng.permutation((x - x.mean()) / x.std(ddof=1))
-        for name, (x, mean, sd) in moments.items()
-    }
+    Longer tails would give items so steep that ML often has no finite estimate for them.
+    """
+    rng, z = np.random.default_rng(0), (np.arange(30) - 14.5) / np.arange(30).std(ddof=1)
+    moments = {"a": (1.15, 0.49), "b": (-0.08, 1.29), "c": (0.21, 0.07)}
+    columns = {name: mean + sd * rng.permutation(z) for name, (mean, sd) in moments.items()}
     return pd.DataFrame(columns, numbered("i", 30).rename("item")).assign(D=D)
 
 

@@ -1,0 +1,15 @@
+"""Every timing in docs/benchmarks.md, each part in a fresh process. It takes about an hour.
+
+python benchmarks/speed.py [PART ...]
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+PARTS = ("calibration", "fast_path", "sampling", "jags", "cat_speed", "commands", "scale")
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        print(f"\n== {part}", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{part}.py")], check=True)
