@@ -13,9 +13,19 @@ from common import describe_machine
 import bayes_rg as brg
 from bayes_rg.priors import LogNormal, Normal
 
-SAMPLER = {"chains": 1, "draws": 1000, "tune": 300, "retries": 0}
-# The mixture's default prior on intensity spans seconds to hours, and its bound follows the data.
-TIMES = {"intensity": Normal(3.4, 0.3), "guess_time": LogNormal(1.0, 0.3)}
+ONE_CHAIN = {"chains": 1, "retries": 0}
+SAMPLERS = {
+    "random-difficulty": ONE_CHAIN | {"tune": 300, "draws": 1000},
+    "mixture": ONE_CHAIN | {"tune": 200, "draws": 400},
+}
+# The mixture's default priors span more than any test shows, and one follows the data.
+TIMES = {
+    "intensity": Normal(3.4, 0.3),
+    "spread": LogNormal(-0.7, 0.2),
+    "level_odds": Normal(-3.0, 0.7),
+    "guess_time": LogNormal(1.0, 0.3),
+    **dict.fromkeys(("fast_tail", "slow_tail"), LogNormal(-0.2, 0.15)),
+}
 
 
 def jobs():
@@ -34,5 +44,5 @@ if __name__ == "__main__":
     describe_machine()
     for name in sys.argv[1:] or jobs():
         start = time.perf_counter()
-        found = brg.calibrate_by_simulation(*jobs()[name], **SAMPLER)
+        found = brg.calibrate_by_simulation(*jobs()[name], **SAMPLERS.get(name, {}))
         print(f"{name}, {time.perf_counter() - start:.0f} s: {found}")

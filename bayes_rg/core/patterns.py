@@ -92,13 +92,17 @@ def pack(
     `places` numbers the items afresh, with -1 for one to leave out. Finding chunks to `share`
     pays only if the patterns are swept more than once.
     """
-    rows = [person.astype(np.int32, copy=False), item.astype(np.int32, copy=False), score]
-    rows.append(np.zeros(len(score), bool) if left_out is None else left_out)
     places, n_items = places.astype(np.int32), int(places.max(initial=-1)) + 1
-    starts, codes = _by_person(*map(_read_only, rows), places, n_persons)
+    skipped = np.zeros(len(score), bool) if left_out is None else left_out
+    rows = (person.astype(np.int32, copy=False), item.astype(np.int32, copy=False), score, skipped)
+
+    def by_person(order: Ints | slice) -> tuple[Ints, Ints]:
+        who, what, scores, skip = (_read_only(part[order]) for part in rows)
+        return _by_person(who, what, scores, skip, places, n_persons)
+
+    starts, codes = by_person(slice(None))
     if not len(starts):
-        order = _sorting_order(_read_only(rows[0]), n_persons)
-        starts, codes = _by_person(*(_read_only(part[order]) for part in rows), places, n_persons)
+        starts, codes = by_person(_sorting_order(_read_only(rows[0]), n_persons))
     singles = np.arange(2 * n_items, dtype=np.uint32)
 
     def shared(people: Ints, width: int) -> Chunks:

@@ -1,5 +1,6 @@
 """How far the posterior depends on the priors, by power scaling."""
 
+import logging
 import warnings
 
 import numpy as np
@@ -72,7 +73,12 @@ def prior_sensitivity(fit: Fit, draws: int = 2000) -> pd.DataFrame:
     tree = xr.DataTree.from_dict({"posterior": xr.Dataset(kept, labels), **groups})
     with warnings.catch_warnings():  # of fixed parameters, which have no distance to measure
         warnings.simplefilter("ignore")
-        table = arviz_stats.psense_summary(tree, round_to=6)[["prior", "likelihood"]].dropna()
+        log = logging.getLogger("arviz_stats.psense")  # its advice repeats the diagnosis below
+        was, log.disabled = log.disabled, True
+        try:
+            table = arviz_stats.psense_summary(tree, round_to=6)[["prior", "likelihood"]].dropna()
+        finally:
+            log.disabled = was
     kind = np.where(table["likelihood"] > THRESHOLD, "conflict", "weak data")
     diagnosis = np.where(table["prior"] > THRESHOLD, kind, "")
     return table.rename_axis("parameter").assign(diagnosis=diagnosis, converged=fit.converged)

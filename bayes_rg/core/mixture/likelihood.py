@@ -91,42 +91,54 @@ def behaviour_tables(vector: Floats, item: Ints, position: Floats) -> tuple[Floa
 
 @kernel
 def population_table(vector: Floats, abilities: Floats, speeds: Floats) -> Floats:
-    """(K, speeds, abilities): the population's mass."""
+    """(K, speeds, abilities): the population's mass.
+
+    It is normalised over the speeds. A bare density on nodes would grow without limit as the SD
+    of speed fell below their step, and on weak data the sampler would be trapped there.
+    """
     _, levels, shared = p.parts(vector)
     ability_sd, slope, speed_sd = shared[p.ABILITY_SD], shared[p.SPEED_SLOPE], shared[p.SPEED_SD]
-    cell = (abilities[1] - abilities[0]) * (speeds[1] - speeds[0])
+    cell = (abilities[1] - abilities[0]) / (times.ROOT_TWO_PI * ability_sd)
     table = np.empty((p.N_LEVELS, len(speeds), len(abilities)))
     for k in range(p.N_LEVELS):
-        height = levels[k, 0] * cell / (2 * math.pi * ability_sd * speed_sd)
-        for s in range(len(speeds)):
-            for a in range(len(abilities)):
-                x = (abilities[a] - levels[k, 1]) / ability_sd
+        for a in range(len(abilities)):
+            x, total = (abilities[a] - levels[k, 1]) / ability_sd, 0.0
+            for s in range(len(speeds)):
                 y = (speeds[s] - levels[k, 2] - slope * x) / speed_sd
-                table[k, s, a] = height * math.exp(max(-0.5 * (x * x + y * y), -150.0))
+                table[k, s, a] = math.exp(max(-0.5 * y * y, -100.0))
+                total += table[k, s, a]
+            scale = levels[k, 0] * cell * math.exp(max(-0.5 * x * x, -50.0)) / total
+            for s in range(len(speeds)):
+                table[k, s, a] *= scale
     return table
 
 
 @kernel
 def _add_population_gradient(
-    gradient: Floats, vector: Floats, abilities: Floats, speeds: Floats, counts: Floats
+    gradient: Floats, vector: Floats, abilities: Floats, speeds: Floats, mass: Floats, used: Floats
 ) -> None:
     (_, levels, shared), (_, by_level, by_shared) = p.parts(vector), p.parts(gradient)
     ability_sd, slope, speed_sd = shared[p.ABILITY_SD], shared[p.SPEED_SLOPE], shared[p.SPEED_SD]
     for k in range(p.N_LEVELS):
         n = sum_x = sum_y = xx = xy = yy = 0.0
-        for s in range(len(speeds)):
-            for a in range(len(abilities)):
-                used = counts[(k * len(speeds) + s) * len(abilities) + a]
-                x = (abilities[a] - levels[k, 1]) / ability_sd
+        for a in range(len(abilities)):
+            x, people, total = (abilities[a] - levels[k, 1]) / ability_sd, 0.0, 0.0
+            first = k * len(speeds) * len(abilities) + a
+            for s in range(len(speeds)):
+                people += used[first + s * len(abilities)]
+                total += mass[first + s * len(abilities)]
+            n, sum_x, xx = n + people, sum_x + people * x, xx + people * x * x
+            for s in range(len(speeds)):
+                cell = first + s * len(abilities)
+                excess = used[cell] - mass[cell] * (people / total)
                 y = (speeds[s] - levels[k, 2] - slope * x) / speed_sd
-                n, sum_x, sum_y = n + used, sum_x + used * x, sum_y + used * y
-                xx, xy, yy = xx + used * x * x, xy + used * x * y, yy + used * y * y
+                sum_y, xy, yy = sum_y + excess * y, xy + excess * x * y, yy + excess * y * y
         by_level[k, 0] = n / levels[k, 0]
         by_level[k, 1] = (sum_x - sum_y * slope / speed_sd) / ability_sd
         by_level[k, 2] = sum_y / speed_sd
         by_shared[p.ABILITY_SD] += (xx - xy * slope / speed_sd - n) / ability_sd
         by_shared[p.SPEED_SLOPE] += xy / speed_sd
-        by_shared[p.SPEED_SD] += (yy - n) / speed_sd
+        by_shared[p.SPEED_SD] += yy / speed_sd
 
 
 @kernel
@@ -185,5 +197,7 @@ def loglik_and_gradient(vector: Floats, whole: Ints, real: Floats) -> tuple[floa
             excess -= used.solving[cell] * tables.guessing[cell]
         by_item[j, p.GUESS_EFFECT] += excess
         by_shared[p.POSITION_EFFECT] += excess * positions[slot]
-    _add_population_gradient(gradient, vector, abilities, speeds, used.population)
+    _add_population_gradient(
+        gradient, vector, abilities, speeds, tables.population, used.population
+    )
     return found.loglik.sum(), gradient
