@@ -87,7 +87,7 @@ def test_patterns_matrices_and_xarray_agree():
     suffixed = scores.join(times.add_suffix(".secs"))
     for data in (
         brg.read(WIDE, resp=re.compile(r"y_(\d+)"), rt="t_*"),
-        brg.read(suffixed, resp="*", rt="*.secs"),
+        brg.read(suffixed.assign(sex=1), resp="*", rt="*.secs", keep="sex"),
         brg.read(scores, times=times[::-1]),
         brg.read(arrays[0].T, times=arrays[1]),
     ):
@@ -140,7 +140,8 @@ def test_the_raw_timss_booklet_scores_as_the_long_file(shared, timss):
         shared("timss2019/booklet1_raw_wide.csv"),
         id="IDSTUD",
         resp="*",
-        rt=None,
+        rt="*_S",
+        rt_missing=[9999999996, 9999999999],
         key=shared("timss2019/items.csv"),
         omitted=9,
         not_reached=6,
@@ -148,6 +149,7 @@ def test_the_raw_timss_booklet_scores_as_the_long_file(shared, timss):
     both = raw.to_frame().merge(timss.to_frame(), "left", ["id", "item"])
     assert len(both) > 3000
     assert_array_equal(both.resp_x, both.resp_y)
+    assert_allclose(both.rt_x, both.rt_y)
     assert (raw.chance == 0.25).all()
 
 

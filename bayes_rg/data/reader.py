@@ -103,7 +103,7 @@ def read(
     answers = None if key is None else read_key(key)
     wanted = as_list(items) or (None if answers is None else list(answers.accepted))
     roles = {"resp": resp, "rt": rt, "position": position}
-    others = [group, weight, chance, n_options, time_limit, family, testlet]
+    others = [group, weight, chance, n_options, time_limit, family, testlet, *as_list(keep)]
     layout = _layout(source, id, item, roles, others, wanted, times, encoding, sheet)
     if items is not None and layout.people is layout.rows:
         raise InputError("items belongs to wide tables. In a long one, leave the other rows out.")
