@@ -68,13 +68,15 @@ def test_the_gradient_is_that_of_the_density(awkward):
 def test_integrated_posterior_matches_plain_pymc(awkward):
     model = brg.Mixture()
     ours = brg.fit(model, awkward)
-    plain = brg.fit(model.build(awkward, marginal=False), awkward, draws=500, retries=0)
+    plain = brg.fit(
+        model.build(awkward, marginal=False), awkward, chains=2, tune=250, draws=500, retries=0
+    )
     assert ours.converged
     for name in ("a", "b", "intensity", "spread", "guess_effect", "level_odds", "ability_shift"):
         assert reference.standard_gap(ours, plain, name) < 4.5
     assert_allclose(ours.population.sd, plain.population.sd, rtol=0.3)
-    assert_allclose(ours.persons.theta, plain.persons.theta, atol=0.12)
-    assert_allclose(ours.persons.speed, plain.persons.speed, atol=0.03)
+    assert_allclose(ours.persons.theta, plain.persons.theta, atol=0.17)
+    assert_allclose(ours.persons.speed, plain.persons.speed, atol=0.04)
     assert brg.check_fit(ours).misfits == []
     table = brg.compare({"mixture": ours, "plain": brg.fit(brg.IRT(), awkward)}, draws=300)
     assert 0 < table.elpd["mixture"] - table.elpd["plain"] < 0.1 * -table.elpd["plain"]

@@ -81,8 +81,12 @@ def test_ctrl_c_while_sampling_gives_no_fit(sim, monkeypatch):
         return start(*arguments, **options)
 
     monkeypatch.setattr(nutpie, "sample", sample)
-    with pytest.raises(KeyboardInterrupt):
-        brg.fit(brg.IRT(), sim.data, draws=100_000)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            brg.fit(brg.IRT(), sim.data, draws=20_000)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_a_job_beyond_the_limits_is_refused_before_any_fit(sim, monkeypatch):
