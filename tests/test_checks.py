@@ -155,9 +155,9 @@ def test_calibration_passes_for_the_model_and_fails_for_another():
         {"cores": 1, "chains": 1, "draws": 300, "retries": 0},
     )
     model = brg.IRT("rasch", priors={"b": Normal(0, 1)})
-    right = brg.calibrate_by_simulation(model, design, 15, **options)
+    right = brg.calibrate_by_simulation(model, design, 30, **options)
     wrong = brg.calibrate_by_simulation(
-        model, design, 15, fitted=brg.IRT("rasch", priors={"b": Normal(1, 0.3)}), **options
+        model, design, 30, fitted=brg.IRT("rasch", priors={"b": Normal(1, 0.3)}), **options
     )
     assert right.summary.inside.all()
     assert not wrong.summary.inside["b"]
