@@ -53,6 +53,8 @@ def plot_effort(flags: Flags) -> Figure:
     people.hist(
         rte, np.linspace(-0.025, 1.025, 22).tolist(), color=BLUE, log=len(rte) > 0, rwidth=0.9
     )
+    people.yaxis.set_major_formatter("{x:,g}")  # the report parses no maths in labels
+    people.yaxis.set_minor_formatter("")
     by_position = effort_by_position(flags)
     positions.plot(by_position.index, by_position["share"], ".-", color=ORANGE)
     positions.set_ylim(bottom=0)
