@@ -27,11 +27,8 @@ def problem(seed, n_persons, n_items, missing=0.0):
     )
     scores[rng.random(scores.shape) < missing] = np.nan
     person, item = rng.permutation(np.argwhere(~np.isnan(scores))).T
-    return (
-        params,
-        scores,
-        pack(person, item, scores[person, item], len(scores), np.arange(scores.shape[1])),
-    )
+    patterns = pack(person, item, scores[person, item], n_persons, np.ones(n_items, bool))
+    return params, scores, patterns
 
 
 def test_curve_rises_from_c_and_is_halfway_at_b():
@@ -58,7 +55,7 @@ def test_long_test_neither_underflows_nor_outruns_the_grid():
     assert np.isfinite(gradient).all()
 
 
-@pytest.mark.parametrize("missing", [0.0, 0.5])
+@pytest.mark.parametrize("missing", [0.0, 0.2, 0.5, 0.8])
 def test_gradient_and_information_match_finite_differences(missing):
     params, scores, patterns = problem(2, 300, 7, missing)
     nodes = grid(params, 7)

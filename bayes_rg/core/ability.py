@@ -6,7 +6,7 @@ import numpy as np
 
 from bayes_rg.core.compiled import Floats, Ints, inlined, kernel
 from bayes_rg.core.curves import ability_table, ability_terms, curve
-from bayes_rg.core.marginal import sweep
+from bayes_rg.core.marginal import MOMENTS, sweep
 from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.quadrature import REACH, grid
 
@@ -20,8 +20,8 @@ DEFAULT_BOUNDS = (-4.0, 4.0)
 
 def posterior_moments(params: Floats, nodes: Floats, patterns: Patterns) -> tuple[Floats, Floats]:
     """Each person's posterior mean and variance."""
-    _, means, _ = sweep(params, nodes, patterns.chunks, np.stack([nodes, nodes**2]), False)
-    return means[:, 0], np.maximum(means[:, 1] - means[:, 0] ** 2, 0.0)
+    mean, square = sweep(params, nodes, patterns.chunks, MOMENTS, False)[1].T
+    return mean, np.maximum(square - mean * mean, 0.0)
 
 
 def eap(params: Floats, patterns: Patterns) -> tuple[Floats, Floats]:

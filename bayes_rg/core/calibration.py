@@ -89,10 +89,11 @@ def covariance(
         return select @ (select @ full).T + RIDGE * np.eye(len(free))
 
     try:
-        factor = linalg.cho_factor(reduced(observed_information(params, found.nodes, patterns)))
+        factor = linalg.cholesky(reduced(observed_information(params, found.nodes, patterns)))
     except linalg.LinAlgError:
         return None
-    inverse = linalg.cho_solve(factor, np.eye(len(free)))
+    inverse = linalg.lapack.dpotri(factor, overwrite_c=True)[0]
+    inverse += np.triu(inverse, 1).T
     if len(patterns.chunks.weights):
         inverse = inverse @ reduced(score_products(params, found.nodes, patterns)) @ inverse
     result = np.zeros((size, size))

@@ -1,10 +1,18 @@
-"""Information about item parameters: per item with ability known, and observed in full."""
+"""Information about item parameters: per item with ability known, and observed in full.
+
+The observed information sums over pairs of a person's responses. To have few pairs, each person is
+written as the *usual* pattern, which has every item's commonest state (wrong, right or not taken),
+plus their *departures* from it. The usual code of an item that most people take stands for not
+taking it.
+"""
 
 import numpy as np
+from numba import uint64
 
-from bayes_rg.core.compiled import Floats, Ints, kernel
+from bayes_rg.core import lanes
+from bayes_rg.core.compiled import Floats, Ints, inlined, kernel
 from bayes_rg.core.curves import response_table, score_table
-from bayes_rg.core.marginal import sweep
+from bayes_rg.core.marginal import POSTERIOR, sweep
 from bayes_rg.core.patterns import Patterns
 
 # Posterior cells (people x nodes) held at once.
@@ -14,17 +22,15 @@ BATCH_CELLS = 8_000_000
 def item_information(params: Floats, nodes: Floats, counts: Floats) -> Floats:
     """(J, 3, 3): each item's Fisher information if abilities were known."""
     takers = np.repeat(counts[0::2] + counts[1::2], 2, axis=0)
-    scores = score_table(params, nodes)
-    weighted = scores * (takers * response_table(params, nodes))[:, None]
-    by_code = weighted @ scores.transpose(0, 2, 1)
-    return by_code[0::2] + by_code[1::2]
+    return _by_item(score_table(params, nodes), takers * response_table(params, nodes))
 
 
 def observed_information(params: Floats, nodes: Floats, patterns: Patterns) -> Floats:
     """(3J, 3J): minus the exact Hessian of the marginal log-likelihood, by Louis's identity."""
     information, counts = _over_pairs(params, nodes, patterns, False)
-    own, pull = np.arange(len(params)), counts * score_table(params, nodes)[:, 1]
-    information.reshape(len(own), 3, -1, 3)[own, :, own, :] -= _curvature(params, nodes, pull)
+    own, scores = np.arange(len(params)), score_table(params, nodes)
+    complete = _by_item(scores, counts) - _curvature(params, nodes, counts * scores[:, 1])
+    information.reshape(len(own), 3, -1, 3)[own, :, own, :] += complete
     return information
 
 
@@ -33,25 +39,36 @@ def score_products(params: Floats, nodes: Floats, patterns: Patterns) -> Floats:
     return _over_pairs(params, nodes, patterns, True)[0]
 
 
+def _by_item(scores: Floats, counts: Floats) -> Floats:
+    """(J, 3, 3): the sum of each response's score times itself."""
+    by_code = (scores * counts[:, None]) @ scores.transpose(0, 2, 1)
+    return by_code[0::2] + by_code[1::2]
+
+
 def _over_pairs(
     params: Floats, nodes: Floats, patterns: Patterns, products_only: bool
 ) -> tuple[Floats, Floats]:
-    scores = score_table(params, nodes)
-    total = np.zeros((3 * len(params), 3 * len(params)))
-    counts = np.zeros((2 * len(params), len(nodes)))
-    for _, block in patterns.blocks(BATCH_CELLS // len(nodes)):
-        _, posterior, used = sweep(params, nodes, block.chunks, np.eye(len(nodes)), True)
-        counts += used
-        starts, w = block.starts, block.chunks.weights
-        w = w if len(w) else np.ones(len(posterior))
-        codes = patterns.codes[starts[0] : starts[-1]]
-        person = np.repeat(np.arange(len(posterior)), np.diff(starts))
-        order = np.argsort(codes.astype(np.min_scalar_type(len(scores))), kind="stable")
+    """The weighted sum of E[s]E[s]' - E[ss'] over people's scores s, and the expected counts."""
+    n_items, size, tallies = len(params), len(nodes), patterns.tallies()
+    common = np.flatnonzero(tallies.max(axis=1) > patterns.n_persons - tallies.sum(axis=1))
+    usual = 2 * common + tallies[common].argmax(axis=1)
+    scores, base = score_table(params, nodes), np.zeros((n_items, 3, size))
+    base[common], scores[usual] = scores[usual], 0.0
+    scores -= base.repeat(2, axis=0)
+    half, counts = np.zeros((3 * n_items, 3 * n_items)), np.zeros((2 * n_items, size))
+    with_base, by_nodes = np.zeros_like(base), np.zeros((size, size))
+    for block in patterns.blocks(BATCH_CELLS // size):
+        _, posterior, used = sweep(params, nodes, block.chunks, POSTERIOR, True)
+        w = block.chunks.weights if len(block.chunks.weights) else np.ones(len(posterior))
         weights = np.column_stack([w**2, 0 * w] if products_only else [w, w])
-        _add_pairs(total, scores, posterior, weights, starts - starts[0], codes, person, order)
-    total = np.triu(total)
-    total += np.triu(total, 1).T
-    return total, counts
+        counts += used
+        by_nodes += (weights[:, 0] * posterior.T) @ posterior - np.diag(weights[:, 1] @ posterior)
+        person, codes = _departures(block.starts, block.codes, usual)
+        order = np.argsort(codes.astype(np.min_scalar_type(len(scores))), kind="stable")
+        _add_pairs(half, with_base, scores, posterior, weights, person, codes, order)
+    if len(common):
+        half += (with_base + 0.5 * base @ by_nodes).reshape(-1, size) @ base.reshape(-1, size).T
+    return half + half.T, counts
 
 
 def _curvature(params: Floats, nodes: Floats, logit_scores: Floats) -> Floats:
@@ -66,56 +83,96 @@ def _curvature(params: Floats, nodes: Floats, logit_scores: Floats) -> Floats:
 
 
 @kernel
+def _departures(starts: Ints, codes: Ints, usual: Ints) -> tuple[Ints, Ints]:
+    """The person and code of each departure from the `usual` codes, in item order."""
+    room, beyond = starts[-1] - starts[0] + len(starts) * len(usual), np.int64(2**40)
+    person, found, n = np.empty(room, np.uint32), np.empty(room, np.uint32), 0
+    for i in range(len(starts) - 1):
+        row, k = starts[i], 0
+        while row < starts[i + 1] or k < len(usual):
+            own = codes[row] if row < starts[i + 1] else beyond
+            other = usual[k] if k < len(usual) else beyond
+            answered = own >> 1 <= other >> 1
+            person[n], found[n] = i, own if answered else other
+            n, row, k = n + (own != other), row + answered, k + (other >> 1 <= own >> 1)
+    return person[:n], found[:n]
+
+
+@kernel
 def _add_pairs(
-    upper: Floats,
+    half: Floats,
+    with_base: Floats,
     scores: Floats,
     posterior: Floats,
     weights: Floats,
-    starts: Ints,
-    codes: Ints,
     person: Ints,
+    codes: Ints,
     order: Ints,
 ) -> None:
-    """Add E[s]E[s]' for all pairs of a person's responses, less E[ss'] for distinct items.
+    """Add E[s]E[s]' - E[ss'] for each pair of a person's departures to one half of a matrix.
 
-    `weights` is (N, 2), for each of those terms.
+    `weights` is (N, 2), for each of those terms. `with_base` (J, 3, Q) gains the same for each
+    departure with each node, and `order` sorts the departures by code.
     """
-    n_nodes = posterior.shape[1]
-    mean = np.empty((len(codes), 3))
+    size, mean = posterior.shape[1], np.empty((len(codes), 3))
     for row in range(len(codes)):
-        code, i = codes[row], np.uint64(person[row])
+        code, i = codes[row], person[row]
         for k in range(3):
-            total = 0.0
-            for q in range(n_nodes):
-                total += posterior[i, q] * scores[code, k, q]
-            mean[row, k] = total
-    together = np.zeros((len(scores), n_nodes))
-    products = np.zeros((len(scores), 3, 3))
+            total, at = lanes.full(0.0), (3 * code + k) * size
+            for q in range(0, size, lanes.WIDTH):
+                total = total + lanes.load(posterior, i * size + q) * lanes.load(scores, at + q)
+            mean[row, k] = lanes.total(total)
+            outer, inner = lanes.full(weights[i, 0] * mean[row, k]), lanes.full(-weights[i, 1])
+            for q in range(0, size, lanes.WIDTH):
+                term = (outer + inner * lanes.load(scores, at + q)) * lanes.load(
+                    posterior, i * size + q
+                )
+                lanes.add(with_base, (3 * (code // 2) + k) * size + q, term)
+    together, products = lanes.zeros(len(scores), size), np.zeros((len(scores), 3, 3))
     met = np.zeros(len(scores), np.bool_)
     for place in range(len(order)):
-        row = order[place]
-        code, i = codes[row], np.uint64(person[row])
-        for later in range(row, starts[person[row] + 1]):
+        row = later = uint64(order[place])
+        code, i = codes[row], person[row]
+        x, y, z = (
+            weights[i, 0] * mean[row, 0],
+            weights[i, 0] * mean[row, 1],
+            weights[i, 0] * mean[row, 2],
+        )
+        inner = lanes.full(weights[i, 1])
+        while later < len(codes) and person[later] == i:
             other = codes[later]
             met[other] = True
-            for k in range(3):
-                for m in range(3):
-                    products[other, k, m] += weights[i, 0] * mean[row, k] * mean[later, m]
-            if later > row:
-                for q in range(n_nodes):
-                    together[other, q] += weights[i, 1] * posterior[i, q]
+            for m in range(3):
+                value = mean[later, m]
+                products[other, 0, m] += x * value
+                products[other, 1, m] += y * value
+                products[other, 2, m] += z * value
+            for q in range(0, size, lanes.WIDTH):
+                lanes.add(together, other * size + q, inner * lanes.load(posterior, i * size + q))
+            later += uint64(1)
         if place + 1 < len(order) and codes[order[place + 1]] == code:
             continue
         for other in range(code, len(scores)):
-            if not met[other]:
-                continue
-            for k in range(3):
-                for m in range(3):
-                    total = products[other, k, m]
-                    for q in range(n_nodes):
-                        total -= together[other, q] * scores[code, k, q] * scores[other, m, q]
-                    upper[3 * (code // 2) + k, 3 * (other // 2) + m] += total
-                    products[other, k, m] = 0.0
-            for q in range(n_nodes):
-                together[other, q] = 0.0
-            met[other] = False
+            if met[other]:
+                _move_pair(half, scores, together, products, np.int64(code), other)
+                met[other] = False
+
+
+@inlined
+def _move_pair(
+    half: Floats, scores: Floats, together: Floats, products: Floats, code: int, other: int
+) -> None:
+    """Empty the sums over the people who share two departures into the matrix."""
+    size, share = together.shape[1], 0.5 if code == other else 1.0
+    for k in range(3):
+        for m in range(3):
+            total = lanes.full(0.0)
+            for q in range(0, size, lanes.WIDTH):
+                own = lanes.load(together, other * size + q) * lanes.load(
+                    scores, (3 * code + k) * size + q
+                )
+                total = total + own * lanes.load(scores, (3 * other + m) * size + q)
+            value, products[other, k, m] = products[other, k, m] - lanes.total(total), 0.0
+            half[3 * (code // 2) + k, 3 * (other // 2) + m] += share * value
+    for q in range(size):
+        together[other, q] = 0.0

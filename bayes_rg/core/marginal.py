@@ -6,19 +6,23 @@ ML, MAP, NUTS and EAP scoring all run on the one sweep over people that is defin
 import math
 
 import numpy as np
+from numba import uint64
 
-from bayes_rg.core.compiled import Floats, Ints, kernel
+from bayes_rg.core import lanes
+from bayes_rg.core.compiled import Floats, Ints, inlined, kernel
 from bayes_rg.core.curves import response_table, score_table
 from bayes_rg.core.patterns import Chunks
 from bayes_rg.core.quadrature import normal_weights
 
 # Every factor is at most 1, so above this total a node that underflowed cannot matter.
 SAFE_TOTAL = 1e-280
+# What a sweep keeps of each posterior: nothing, the means of ability and its square, or all of it.
+NOTHING, MOMENTS, POSTERIOR = np.arange(3)
 
 
 @kernel
 def _chunk_table(params: Floats, nodes: Floats, parent: Ints, last: Ints) -> Floats:
-    table = np.empty((len(last), len(nodes)))
+    table = lanes.zeros(len(last), len(nodes))
     singles = response_table(params, nodes)
     for k in range(len(singles)):
         for q in range(len(nodes)):
@@ -30,102 +34,103 @@ def _chunk_table(params: Floats, nodes: Floats, parent: Ints, last: Ints) -> Flo
     return table
 
 
-@kernel
-def _in_logs(joint: Floats, weights: Floats, logs: Floats, links: Ints) -> float:
-    """Fill `joint` with the person's joint density over its peak, and return the log peak."""
+@inlined
+def _product(
+    joint: Floats, weights: Floats, table: Floats, links: Ints, first: int, end: int
+) -> float:
+    """Fill `joint` with the weights times these links' rows of the table, and return its sum."""
+    size, total = table.shape[1], lanes.full(0.0)
+    for q in range(0, size, lanes.WIDTH):
+        even, odd, link = lanes.load(weights, q), lanes.full(1.0), first  # two chains overlap
+        while link + uint64(1) < end:
+            even = even * lanes.load(table, links[link] * size + q)
+            odd = odd * lanes.load(table, links[link + uint64(1)] * size + q)
+            link += uint64(2)
+        if link < end:
+            even = even * lanes.load(table, links[link] * size + q)
+        lanes.store(joint, q, even * odd)
+        total = total + even * odd
+    return lanes.total(total)
+
+
+@inlined
+def _in_logs(joint: Floats, weights: Floats, logs: Floats, links: Ints) -> tuple[float, float]:
+    """`_product` where it would underflow: `joint` over its peak, its sum, and the log peak."""
+    peak, total = -np.inf, 0.0
     for q in range(len(joint)):
         joint[q] = math.log(weights[q])
-    for chunk in links:
-        for q in range(len(joint)):
+        for chunk in links:
             joint[q] += logs[chunk, q]
-    peak = joint.max()
+        peak = max(peak, joint[q])
     for q in range(len(joint)):
         joint[q] = math.exp(joint[q] - peak)
-    return peak
+        total += joint[q]
+    return total, peak
 
 
 @kernel
 def sweep(
-    params: Floats, nodes: Floats, chunks: Chunks, functions: Floats, count: bool
+    params: Floats, nodes: Floats, chunks: Chunks, keep: int, count: bool
 ) -> tuple[Floats, Floats, Floats]:
-    """Visit each person's posterior over the nodes.
+    """Visit each person's posterior over the nodes of a `quadrature.grid`.
 
     Returns
     -------
     loglik : (N,)
         Each person's marginal log-likelihood, times any sampling weight.
-    means : (N, K)
-        Posterior means of the K rows of `functions`, which is (K, Q).
+    kept : (N, 0), (N, 2) or (N, Q)
+        NOTHING, the MOMENTS or the POSTERIOR.
     counts : (2J, Q)
         If `count`, the expected number of each response at each node.
     """
-    parent, last = chunks.parent, chunks.last
-    n_nodes, n_codes = len(nodes), 2 * len(params)
-    table, people = (
-        _chunk_table(params, nodes, parent, last),
-        (chunks.starts, chunks.links, chunks.weights),
-    )
-    loglik, means, counts = sweep_table(table, nodes, people, functions, count)
+    parent, last, n_codes = chunks.parent, chunks.last, 2 * len(params)
+    table = _chunk_table(params, nodes, parent, last)
+    people = (chunks.starts, chunks.links, chunks.weights)
+    loglik, kept, counts = sweep_table(table, nodes, people, keep, count)
     for k in range(len(counts) - 1, n_codes - 1, -1):
-        earlier, code = parent[k], last[k]
-        for q in range(n_nodes):
-            counts[earlier, q] += counts[k, q]
-        for q in range(n_nodes):
-            counts[code, q] += counts[k, q]
-    return loglik, means, counts[:n_codes]
+        for q in range(0, len(nodes), lanes.WIDTH):
+            own = lanes.load(counts, k * len(nodes) + q)
+            lanes.add(counts, parent[k] * len(nodes) + q, own)
+            lanes.add(counts, last[k] * len(nodes) + q, own)
+    return loglik, kept, counts[:n_codes]
 
 
 @kernel
 def sweep_table(
-    table: Floats, nodes: Floats, people: tuple[Ints, Ints, Floats], functions: Floats, count: bool
+    table: Floats, nodes: Floats, people: tuple[Ints, Ints, Floats], keep: int, count: bool
 ) -> tuple[Floats, Floats, Floats]:
     """`sweep`, given each chunk's likelihood at the nodes. Its counts are by chunk."""
-    (starts, links, sampling), n_nodes, weights = people, len(nodes), normal_weights(nodes)
-    logs, have_logs = np.empty_like(table), False
-    counts = np.zeros((len(table) if count else 0, n_nodes))
+    (starts, links, sampling), size, weights = people, len(nodes), normal_weights(nodes)
+    if size % lanes.WIDTH:
+        raise ValueError("The nodes must fill whole lanes.")
+    joint, counts = lanes.zeros(1, size)[0], lanes.zeros(len(table) * count, size)
+    logs, have_logs = np.empty(table.shape), False
     loglik = np.empty(len(starts) - 1)
-    means = np.empty((len(loglik), len(functions)))
-    joint = np.empty(n_nodes)
+    kept = np.empty((len(loglik), size if keep == POSTERIOR else 2 * (keep == MOMENTS)))
     for i in range(len(loglik)):
-        link, end = starts[i], starts[i + 1]
-        for q in range(n_nodes):
-            joint[q] = weights[q]
-        while link + 4 <= end:
-            k0, k1, k2, k3 = links[link], links[link + 1], links[link + 2], links[link + 3]
-            for q in range(n_nodes):
-                joint[q] *= table[k0, q] * table[k1, q] * table[k2, q] * table[k3, q]
-            link += 4
-        for rest in range(link, end):
-            k0 = links[rest]
-            for q in range(n_nodes):
-                joint[q] *= table[k0, q]
-        total, shift = 0.0, 0.0
-        for q in range(n_nodes):
-            total += joint[q]
+        first, end = uint64(starts[i]), uint64(starts[i + 1])
+        total, shift = _product(joint, weights, table, links, first, end), 0.0
         if total < SAFE_TOTAL:
-            if not have_logs:
-                for k in range(len(table)):
-                    for q in range(n_nodes):
-                        logs[k, q] = math.log(table[k, q])
-                have_logs = True
-            shift = _in_logs(joint, weights, logs, links[starts[i] : end])
-            total = joint.sum()
-        loglik[i] = math.log(total) + shift
-        scale = 1.0 / total
-        for k in range(len(functions)):
-            mean = 0.0
-            for q in range(n_nodes):
-                mean += joint[q] * functions[k, q]
-            means[i, k] = mean * scale
-        if len(sampling):
-            loglik[i] *= sampling[i]
-            scale *= sampling[i]
-        if count:
-            for link in range(starts[i], end):
-                k0 = links[link]
-                for q in range(n_nodes):
-                    counts[k0, q] += joint[q] * scale
-    return loglik, means, counts
+            for k in range(0 if have_logs else len(table)):
+                for q in range(size):
+                    logs[k, q] = math.log(table[k, q])
+            (total, shift), have_logs = _in_logs(joint, weights, logs, links[first:end]), True
+        weight, scale = sampling[i] if len(sampling) else 1.0, 1.0 / total
+        loglik[i] = weight * (math.log(total) + shift)
+        if keep == MOMENTS:
+            mean = square = lanes.full(0.0)
+            for q in range(0, size, lanes.WIDTH):
+                term = lanes.load(joint, q) * lanes.load(nodes, q)
+                mean, square = mean + term, square + term * lanes.load(nodes, q)
+            kept[i, 0], kept[i, 1] = lanes.total(mean) * scale, lanes.total(square) * scale
+        elif keep == POSTERIOR:
+            for q in range(size):
+                kept[i, q] = joint[q] * scale
+        for q in range(0, size * count, lanes.WIDTH):
+            mass = lanes.load(joint, q) * lanes.full(scale * weight)
+            for link in range(first, end):
+                lanes.add(counts, links[link] * size + q, mass)
+    return loglik, kept, counts
 
 
 @kernel
@@ -145,7 +150,7 @@ def gradient_from_counts(params: Floats, nodes: Floats, counts: Floats) -> Float
 @kernel
 def loglik_and_counts(params: Floats, nodes: Floats, chunks: Chunks) -> tuple[float, Floats]:
     """The marginal log-likelihood and the expected counts (2J, Q)."""
-    loglik, _, counts = sweep(params, nodes, chunks, np.empty((0, len(nodes))), len(params) > 0)
+    loglik, _, counts = sweep(params, nodes, chunks, NOTHING, np.True_)
     return loglik.sum(), counts
 
 
@@ -163,4 +168,4 @@ def loglik_and_gradient_joined(params: Floats, nodes: Floats, joined: Ints) -> t
     starts, rest = joined[2 : 2 + n_starts].astype(np.int64), joined[2 + n_starts :]
     parent, last = rest[:n_chunks], rest[n_chunks : 2 * n_chunks]
     chunks = Chunks(starts, rest[2 * n_chunks :], parent, last, np.empty(0))
-    return loglik_and_gradient(np.ascontiguousarray(params), nodes, chunks)
+    return loglik_and_gradient(np.ascontiguousarray(params), nodes.copy(), chunks)

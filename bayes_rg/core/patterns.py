@@ -54,20 +54,24 @@ class Patterns(NamedTuple):
         return len(self.starts) - 1
 
     @property
+    def lengths(self) -> Ints:
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
     def longest(self) -> int:
-        return int(np.diff(self.starts).max(initial=0))
+        return int(self.lengths.max(initial=0))
 
     def weighted(self, weights: Floats) -> "Patterns":
         """The same patterns with sampling weights, scaled to a mean of 1."""
         return self._replace(chunks=self.chunks._replace(weights=weights / weights.mean()))
 
-    def blocks(self, size: int) -> Iterator[tuple[slice, "Patterns"]]:
+    def blocks(self, size: int) -> Iterator["Patterns"]:
         """The people in runs of `size`. Each run's `starts` still point into all of `codes`."""
         for first in range(0, self.n_persons, size):
             people, edges = slice(first, first + size), slice(first, first + size + 1)
             chunks = self.chunks
             chunks = chunks._replace(starts=chunks.starts[edges], weights=chunks.weights[people])
-            yield people, self._replace(starts=self.starts[edges], chunks=chunks)
+            yield self._replace(starts=self.starts[edges], chunks=chunks)
 
     def n_right(self) -> Ints:
         """Each person's right answers."""
@@ -83,26 +87,24 @@ def pack(
     item: Ints,
     score: Floats,
     n_persons: int,
-    places: Ints,
+    chosen: Bools,
     left_out: Bools | None = None,
     share: bool = True,
 ) -> Patterns:
     """Build patterns from rows in any order, without those that are `left_out` or have no score.
 
-    `places` numbers the items afresh, with -1 for one to leave out. Finding chunks to `share`
-    pays only if the patterns are swept more than once.
+    The `chosen` items are kept, and numbered afresh. Finding chunks to `share` pays only if the
+    patterns are swept more than once.
     """
-    places, n_items = places.astype(np.int32), int(places.max(initial=-1)) + 1
+    places, n_items = np.cumsum(chosen) * chosen - 1, np.count_nonzero(chosen)
     skipped = np.zeros(len(score), bool) if left_out is None else left_out
     rows = (person.astype(np.int32, copy=False), item.astype(np.int32, copy=False), score, skipped)
-
-    def by_person(order: Ints | slice) -> tuple[Ints, Ints]:
-        who, what, scores, skip = (_read_only(part[order]) for part in rows)
-        return _by_person(who, what, scores, skip, places, n_persons)
-
-    starts, codes = by_person(slice(None))
-    if not len(starts):
-        starts, codes = by_person(_sorting_order(_read_only(rows[0]), n_persons))
+    # Allocated here because numpy asks for huge pages, and numba does not.
+    starts, codes = np.zeros(n_persons + 1, np.int64), np.empty(len(score), np.uint32)
+    if not _by_person(starts, codes, places, *map(_read_only, rows)):
+        order, starts[:] = _sorting_order(_read_only(rows[0]), n_persons), 0
+        _by_person(starts, codes, places, *(_read_only(part[order]) for part in rows))
+    codes = codes[: starts[-1]]
     singles = np.arange(2 * n_items, dtype=np.uint32)
 
     def shared(people: Ints, width: int) -> Chunks:
@@ -114,14 +116,13 @@ def pack(
         return Chunks(people, codes[: people[-1]], singles, singles, np.empty(0))
 
     sample = starts[: TRIAL_PERSONS + 1]
-    best, chosen = shared(sample, 1), 1
+    best, best_width = shared(sample, 1), 1
     for width in BLOCK_WIDTHS if share else ():
         if _cost(trial := shared(sample, width)) > 0.97 * _cost(best):
             break
-        best, chosen = trial, width
-    return Patterns(
-        starts, codes, n_items, best if len(sample) == len(starts) else shared(starts, chosen)
-    )
+        best, best_width = trial, width
+    chunks = best if len(sample) == len(starts) else shared(starts, best_width)
+    return Patterns(starts, codes, int(n_items), chunks)
 
 
 def _read_only(values: np.ndarray) -> np.ndarray:
@@ -140,7 +141,9 @@ def _sorting_order(person: Ints, n_persons: int) -> Ints:
     free = np.zeros(n_persons + 1, np.int64)
     for i in person:
         free[i + 1] += 1
-    free, order = np.cumsum(free), np.empty(len(person), np.int64)
+    for i in range(n_persons):
+        free[i + 1] += free[i]
+    order = np.empty(len(person), np.int64)
     for row in range(len(person)):
         order[free[person[row]]] = row
         free[person[row]] += 1
@@ -149,27 +152,37 @@ def _sorting_order(person: Ints, n_persons: int) -> Ints:
 
 @kernel
 def _by_person(
-    person: Ints, item: Ints, score: Floats, left_out: Bools, places: Ints, n_persons: int
-) -> tuple[Ints, Ints]:
-    """The starts and codes; no starts if the rows are not in order of person."""
-    starts, codes = np.empty(n_persons + 1, np.int64), np.empty(len(person), np.uint32)
-    one, n_rows = uint64(1), uint64(len(person))
-    row = end = uint64(0)
-    for i in range(n_persons):
-        starts[i] = first = end
-        highest = -1
-        while row < n_rows and person[row] == i:
-            place = places[uint64(item[row])]
-            if place >= 0 and score[row] >= 0 and not left_out[row]:
-                code, slot = 2 * place + (score[row] > 0), end
-                while place < highest and slot > first and codes[slot - one] > code:
-                    codes[slot] = codes[slot - one]
-                    slot -= one
-                codes[slot], highest = code, max(highest, place)
-                end += one
-            row += one
-    starts[n_persons] = end
-    return starts[: len(starts) * (row == n_rows)], codes[:end]
+    starts: Ints,
+    codes: Ints,
+    places: Ints,
+    person: Ints,
+    item: Ints,
+    score: Floats,
+    left_out: Bools,
+) -> bool:
+    """Fill the zeroed starts, and the codes. Returns False if the rows are not in order of person."""
+    mixed = shuffled = False
+    for row in range(1, len(person)):
+        mixed |= person[row] < person[row - 1]
+        shuffled |= (person[row] == person[row - 1]) & (item[row] < item[row - 1])
+    if mixed:
+        return False
+    end, one = uint64(0), uint64(1)
+    for row in range(len(person)):  # without branches, which missing answers would defeat
+        place = places[np.uint32(item[row])]
+        codes[end] = 2 * place + (score[row] > 0)
+        end += uint64((place >= 0) & (score[row] >= 0) & (not left_out[row]))
+        starts[np.uint32(person[row]) + one] = end
+    for i in range(1, len(starts)):
+        starts[i] = max(starts[i], starts[i - 1])
+        first = uint64(starts[i - 1])
+        for row in range(first + one, uint64(starts[i]) if shuffled else first):
+            code, slot = codes[row], row
+            while slot > first and codes[slot - one] > code:
+                codes[slot] = codes[slot - one]
+                slot -= one
+            codes[slot] = code
+    return True
 
 
 @kernel
@@ -188,11 +201,11 @@ def _share_chunks(
     starts: Ints, codes: Ints, n_items: int, width: int, room: int
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """Walk a trie of chunks for each block. Gives up, incomplete, once `room` is used."""
-    block = (np.arange(2 * n_items) // (2 * width)).astype(np.uint32)
-    place = (np.arange(2 * n_items) % (2 * width)).astype(np.uint32)
+    block, place = np.empty(2 * n_items, np.uint32), np.empty(2 * n_items, np.uint32)
+    parent, last = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    for k in range(2 * n_items):
+        block[k], place[k], parent[k], last[k] = k // (2 * width), k % (2 * width), k, k
     child = np.zeros((room, 2 * width), np.uint32)
-    parent = np.arange(room).astype(np.uint32)
-    last = parent.copy()
     links = np.empty(starts[-1], np.uint32)
     link_starts = np.zeros(len(starts), np.int64)
     n_chunks, n_links, one = 2 * n_items, uint64(0), uint64(1)
@@ -213,4 +226,4 @@ def _share_chunks(
             links[n_links] = chunk
             n_links += one
         link_starts[i + 1] = n_links
-    return link_starts, links[:n_links], parent[:n_chunks].copy(), last[:n_chunks].copy()
+    return link_starts, links[:n_links], parent[:n_chunks], last[:n_chunks]

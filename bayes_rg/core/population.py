@@ -7,8 +7,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from bayes_rg.core.compiled import Floats, Ints
-from bayes_rg.core.information import BATCH_CELLS
-from bayes_rg.core.marginal import sweep
+from bayes_rg.core.marginal import POSTERIOR, sweep
 from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.quadrature import grid, normal_weights
 
@@ -20,9 +19,7 @@ PRIOR_SDS = (3.0, 1.0)
 def likelihoods(params: Floats, patterns: Patterns) -> tuple[Floats, Floats]:
     """The nodes, and (N, Q) each person's likelihood at them, up to a factor."""
     nodes = grid(params, patterns.longest, REACH)
-    table = np.empty((patterns.n_persons, len(nodes)))
-    for people, block in patterns.blocks(BATCH_CELLS // len(nodes)):
-        table[people] = sweep(params, nodes, block.chunks, np.eye(len(nodes)), False)[1]
+    table = sweep(params, nodes, patterns.chunks, POSTERIOR, False)[1]
     table /= normal_weights(nodes)
     return nodes, table
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from bayes_rg.core.compiled import Bools, Floats, Ints, kernel
 from bayes_rg.core.curves import response_table
-from bayes_rg.core.marginal import gradient_from_counts, sweep_table
+from bayes_rg.core.marginal import MOMENTS, NOTHING, gradient_from_counts, sweep_table
 from bayes_rg.core.patterns import pack
 
 OFFSETS, WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
@@ -41,10 +41,8 @@ def pack_testlets(
     pairs, unit = np.unique(
         person.astype(np.int64) * len(shared) + testlet[item], return_inverse=True
     )
-    each, seen = (
-        pack(unit, item, score, len(pairs), np.arange(len(testlet)), share=False),
-        dict[bytes, int](),
-    )
+    each = pack(unit, item, score, len(pairs), np.ones(len(testlet), bool), share=False)
+    seen: dict[bytes, int] = {}
     links = [
         seen.setdefault(own.tobytes(), len(seen)) for own in np.split(each.codes, each.starts[1:-1])
     ]
@@ -89,9 +87,7 @@ def posterior_moments(
 ) -> tuple[Floats, Floats]:
     """Each person's log-likelihood, and (N, 2) posterior means of ability and its square."""
     table = _tables(params, sd, nodes, data)[2]
-    return sweep_table(
-        table, nodes, (data.starts, data.links, np.empty(0)), np.stack([nodes, nodes**2]), False
-    )[:2]
+    return sweep_table(table, nodes, (data.starts, data.links, np.empty(0)), MOMENTS, False)[:2]
 
 
 @kernel
@@ -107,9 +103,8 @@ def loglik_and_gradient(vector: Floats, nodes: Floats, joined: Ints) -> tuple[fl
     )
     params, n = vector[:-1].copy().reshape(-1, 3), len(nodes)
     shifted, joint, table = _tables(params, vector[-1], nodes, data)
-    loglik, _, used = sweep_table(
-        table, nodes, (data.starts, data.links, np.empty(0)), np.empty((0, n)), n > 0
-    )
+    people = (data.starts, data.links, np.empty(0))
+    loglik, _, used = sweep_table(table, nodes.copy(), people, NOTHING, np.True_)
     counts = np.zeros((len(OFFSETS), 2 * len(params), n))
     for k in range(len(table)):
         for q in range(n):

@@ -217,8 +217,7 @@ class Responses(Frozen):
 
     def patterns(self, left_out: Bools, items: Bools, share: bool = True) -> Patterns:
         """The answers that are not `left_out`, on the chosen `items`, which are numbered afresh."""
-        places = np.cumsum(items) * items - 1
-        return pack(self.person, self.item, self.resp, self.n_persons, places, left_out, share)
+        return pack(self.person, self.item, self.resp, self.n_persons, items, left_out, share)
 
     def by_person(self, values: np.ndarray) -> Floats:
         """Sum a value of each row within people."""

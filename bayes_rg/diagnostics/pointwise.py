@@ -44,7 +44,7 @@ def pointwise(setup: Setup, draws: Draws) -> tuple[Floats, Floats | None]:
         return guesses + _each(draws, lambda v: visit(h, v)[0]), None
     params = to_params(draws["a"], draws["b"], draws["c"], D)
     nodes = grid(params.mean(axis=0), setup.patterns.longest)
-    nothing, chunks = np.empty((0, len(nodes))), setup.patterns.chunks
+    nothing, chunks = marginal.NOTHING, setup.patterns.chunks
     return guesses + np.array(
         [marginal.sweep(one, nodes, chunks, nothing, False)[0] for one in params]
     ), None

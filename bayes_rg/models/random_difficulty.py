@@ -113,7 +113,7 @@ class Hierarchy:
 
     @cached_property
     def patterns(self) -> Patterns:
-        return pack(*self.rows, len(self.group), np.arange(self.shape[0] * self.shape[1]))
+        return pack(*self.rows, len(self.group), np.ones(self.shape, bool).ravel())
 
     @property
     def shared(self) -> Bools:

@@ -73,7 +73,8 @@ def visit(h: Hierarchy, v: Mapping[str, Floats]) -> tuple[Floats, Floats]:
             params, float(v["testlet_sd"]), nodes, h.testlets
         )
     else:
-        powers = np.stack([nodes, nodes**2])
-        loglik, moments, _ = marginal.sweep(params, nodes, h.patterns.chunks, powers, False)
+        loglik, moments, _ = marginal.sweep(
+            params, nodes, h.patterns.chunks, marginal.MOMENTS, False
+        )
     (first, second), mean = moments.T, means[h.group]
     return loglik, np.stack([first + mean, second + 2 * mean * first + mean**2])

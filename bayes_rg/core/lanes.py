@@ -1,0 +1,111 @@
+"""Sixteen floats that compiled code holds in vector registers.
+
+numba vectorises only innermost loops, so a running product over table rows would go through memory
+at every row. With these it stays in registers. LLVM splits them to suit any processor.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from bayes_rg.core.compiled import Floats, inlined
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_LANES = _Lanes()
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    assert kind.layout == "C" and kind.dtype == types.float64
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [start]), _VECTOR.as_pointer())
+
+
+def _shuffled(builder: Any, value: Any, places: Any) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(places)), list(places))
+    return builder.shuffle_vector(value, value, mask)
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """The floats from `start` on in a flattened C array. Nothing checks the bounds."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_pointer(context, builder, array, *values), align=8)
+
+    return _LANES(array, types.int64), build
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """The reverse of `load`."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _pointer(context, builder, array, *values[:2]), align=8)
+
+    return types.void(array, types.int64, lanes), build
+
+
+@intrinsic
+def full(_: Any, value: Any) -> Any:
+    """One value in every lane."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], ir.IntType(32)(0))
+        return _shuffled(builder, first, [0] * WIDTH)
+
+    return _LANES(types.float64), build
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum over the lanes."""
+
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        value = values[0]
+        while (half := value.type.count // 2) > 0:
+            low, high = (_shuffled(builder, value, range(k, k + half)) for k in (0, half))
+            value = builder.fadd(low, high)
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return types.float64(lanes), build
+
+
+@inlined
+def add(array: Floats, start: int, lanes: Any) -> None:
+    """Add to what `load` would give."""
+    store(array, start, load(array, start) + lanes)
+
+
+@inlined
+def zeros(n_rows: int, n_columns: int) -> Floats:
+    """A table that starts on a cache line, so that no load straddles two."""
+    spare = np.zeros(n_rows * n_columns + 8)
+    first = -np.int64(spare.ctypes.data) % 64 // 8
+    return spare[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
+
+
+def _define(operation: Any, instruction: str) -> None:
+    @type_callable(operation)
+    def result(_: Any) -> Any:
+        return lambda left, right: _LANES if left == right == _LANES else None
+
+    @lower_builtin(operation, _LANES, _LANES)
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return getattr(builder, instruction)(*values, flags=["contract"])
+
+
+_define(operator.add, "fadd")
+_define(operator.mul, "fmul")
