@@ -12,7 +12,7 @@ _HOMES = {
     "analysis": ("Analysis", "analyze"),
     "cat_check": ("CatCheck", "check_cat"),
     "data.examples": ("example", "fetch_mars", "load_mars"),
-    "data.items": ("export_items",),
+    "data.items": ("export_items", "read_items"),
     "data.reader": ("read",),
     "data.responses": ("Responses",),
     "data.simulation": ("Guessing", "Timing", "simulate", "simulate_items", "simulate_times"),

@@ -115,3 +115,20 @@ def test_item_tables_go_to_r_and_back(sim, tmp_path, program):
 def test_ambiguous_item_tables_are_refused(columns, message):
     with pytest.raises(brg.InputError, match=message):
         brg.cat.Pool(pd.DataFrame({"item": ["x"], **columns}))
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_none_is_an_option_among_words_and_missing_among_letters(wide):
+    def scores(cells, key, **options):
+        table = pd.DataFrame({"id": [1, 2], "x": cells[:2], "y": cells[2:]})
+        source = table if wide else table.melt("id", var_name="item", value_name="resp")
+        data = brg.read(source, resp="*" if wide else "resp", key=key, **options)
+        return data.to_frame().dropna(subset="resp").sort_values(["item", "id"]).resp.tolist()
+
+    words = ["all", "None", "none", "some"]
+    assert scores(words, {"x": "all", "y": "none"}) == [1, 0, 1, 0]
+    with pytest.raises(brg.InputError, match=r"row .*'[Nn]one'.*wrong="):
+        scores(words, {"x": "all", "y": "some"})
+    assert scores(words, {"x": "all", "y": "some"}, wrong="none") == [1, 0, 0, 1]
+    assert scores(words, {"x": "all", "y": "some"}, omitted="none") == [1, 1]
+    assert scores(["a", "None", "NA", "b"], {"x": "a", "y": "c"}) == [1, 0]

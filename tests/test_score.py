@@ -115,3 +115,12 @@ def test_huber_solves_its_weighted_equation_and_forgives_a_careless_error():
         huber.se, (w**2 * information).sum(axis=1) ** 0.5 / (w * information).sum(axis=1)
     )
     assert np.ptp(huber.theta) < np.ptp(ml.theta) / 2
+
+
+def test_checked_items_score_like_their_table(sim):
+    bank, frame = brg.read_items(sim.items), sim.data.to_frame()
+    pd.testing.assert_frame_equal(brg.score(sim.data, bank), brg.score(sim.data, sim.items))
+    some = brg.read(frame[frame["item"] > "i04"].iloc[::-1, :3])
+    pd.testing.assert_frame_equal(brg.score(some, bank, "wml"), brg.score(some, sim.items, "wml"))
+    with pytest.raises(brg.InputError, match=r"no row .* 'i01'"):
+        brg.score(sim.data, brg.read_items(sim.items.iloc[1:]))

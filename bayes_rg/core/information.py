@@ -94,7 +94,8 @@ def _departures(starts: Ints, codes: Ints, usual: Ints) -> tuple[Ints, Ints]:
             other = usual[k] if k < len(usual) else beyond
             answered = own >> 1 <= other >> 1
             person[n], found[n] = i, own if answered else other
-            n, row, k = n + (own != other), row + answered, k + (other >> 1 <= own >> 1)
+            n += int(own != other)
+            row, k = row + int(answered), k + int(other >> 1 <= own >> 1)
     return person[:n], found[:n]
 
 
@@ -154,7 +155,7 @@ def _add_pairs(
             continue
         for other in range(code, len(scores)):
             if met[other]:
-                _move_pair(half, scores, together, products, np.int64(code), other)
+                _move_pair(half, scores, together, products, code, other)
                 met[other] = False
 
 

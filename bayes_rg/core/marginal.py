@@ -17,7 +17,10 @@ from bayes_rg.core.quadrature import normal_weights
 # Every factor is at most 1, so above this total a node that underflowed cannot matter.
 SAFE_TOTAL = 1e-280
 # What a sweep keeps of each posterior: nothing, the means of ability and its square, or all of it.
-NOTHING, MOMENTS, POSTERIOR = np.arange(3)
+# As Python constants, each would have numba compile the sweep again.
+NOTHING, MOMENTS, POSTERIOR = map(np.int64, range(3))
+
+type Keep = np.int64
 
 
 @kernel
@@ -70,7 +73,7 @@ def _in_logs(joint: Floats, weights: Floats, logs: Floats, links: Ints) -> tuple
 
 @kernel
 def sweep(
-    params: Floats, nodes: Floats, chunks: Chunks, keep: int, count: bool
+    params: Floats, nodes: Floats, chunks: Chunks, keep: Keep, count: bool | np.bool_
 ) -> tuple[Floats, Floats, Floats]:
     """Visit each person's posterior over the nodes of a `quadrature.grid`.
 
@@ -97,7 +100,11 @@ def sweep(
 
 @kernel
 def sweep_table(
-    table: Floats, nodes: Floats, people: tuple[Ints, Ints, Floats], keep: int, count: bool
+    table: Floats,
+    nodes: Floats,
+    people: tuple[Ints, Ints, Floats],
+    keep: Keep,
+    count: bool | np.bool_,
 ) -> tuple[Floats, Floats, Floats]:
     """`sweep`, given each chunk's likelihood at the nodes. Its counts are by chunk."""
     (starts, links, sampling), size, weights = people, len(nodes), normal_weights(nodes)

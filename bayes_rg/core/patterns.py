@@ -96,7 +96,7 @@ def pack(
     The `chosen` items are kept, and numbered afresh. Finding chunks to `share` pays only if the
     patterns are swept more than once.
     """
-    places, n_items = np.cumsum(chosen) * chosen - 1, np.count_nonzero(chosen)
+    places, n_items = np.cumsum(chosen) * chosen - 1, int(np.count_nonzero(chosen))
     skipped = np.zeros(len(score), bool) if left_out is None else left_out
     rows = (person.astype(np.int32, copy=False), item.astype(np.int32, copy=False), score, skipped)
     # Allocated here because numpy asks for huge pages, and numba does not.
@@ -122,7 +122,7 @@ def pack(
             break
         best, best_width = trial, width
     chunks = best if len(sample) == len(starts) else shared(starts, best_width)
-    return Patterns(starts, codes, int(n_items), chunks)
+    return Patterns(starts, codes, n_items, chunks)
 
 
 def _read_only(values: np.ndarray) -> np.ndarray:
@@ -160,7 +160,7 @@ def _by_person(
     score: Floats,
     left_out: Bools,
 ) -> bool:
-    """Fill the zeroed starts, and the codes. Returns False if the rows are not in order of person."""
+    """Fill the zeroed starts, and the codes. Returns False if people are out of order."""
     mixed = shuffled = False
     for row in range(1, len(person)):
         mixed |= person[row] < person[row - 1]

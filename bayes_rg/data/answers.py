@@ -1,70 +1,24 @@
-"""From cells to scores: keys, missing codes and partial credit."""
+"""From cells to scores: missing codes and partial credit."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayes_rg.core.compiled import Bools, Floats, Ints
-from bayes_rg.data.formats import Source, open_table
+from bayes_rg.data.keys import NONE, Key, apply_key, missing_words
 from bayes_rg.data.responses import ANSWERED, NOT_REACHED, OMITTED
-from bayes_rg.data.tables import MISSING, TRUTH, Table, first_rows, folded, is_empty
-from bayes_rg.errors import InputError, listing
+from bayes_rg.data.tables import Table, as_list, code, first_rows, folded
+from bayes_rg.errors import InputError
 
 # Marks an item that was never given, whose row says nothing.
 NOT_GIVEN = -1
 KINDS = {"omitted": OMITTED, "not_reached": NOT_REACHED, "not_given": NOT_GIVEN, "wrong": ANSWERED}
 USUAL_MISSING_CODE = re.compile(r"9|9+[5-9]|-\d+")
 DECLARE = "omitted=, not_reached= or not_given= (--omitted, ...)"
-
-
-def code(cell: Any) -> str:
-    """A response code in one spelling: 'B ' is 'b', and 2.0 and '02' are '2'."""
-    text = folded(cell)
-    number = re.fullmatch(r"([-+]?\d+)(?:[.,]0*)?", TRUTH.get(text, text))
-    return str(int(number[1])) if number else text
-
-
-def as_list(given: Any) -> list[Any]:
-    """One value or several, as a list."""
-    if given is None:
-        return []
-    return (
-        list(given)
-        if isinstance(given, list | tuple | set | np.ndarray | pd.Index | pd.Series)
-        else [given]
-    )
-
-
-@dataclass(frozen=True)
-class Key:
-    """By item's name: the accepted codes, and the number of options (0 for constructed)."""
-
-    accepted: dict[str, set[str]]
-    n_options: pd.Series | None = None
-
-
-def read_key(source: Mapping[Any, Any] | pd.Series | Source) -> Key:
-    """A mapping from item to its codes, or a table with item, key and optionally n_options."""
-    if isinstance(source, Mapping | pd.Series):
-        pairs = [
-            (item, cell) for item, codes in source.items() for cell in as_list(codes) or [None]
-        ]
-        source = pd.DataFrame(pairs, columns=["item", "key"], dtype=object)
-    table = open_table(source, ["item", "key"], "the key")
-    (item, names), cells = table.labels("item"), table.column("key")
-    table.reject(is_empty(cells), lambda row: f"item '{names[item[row]]}' has no key.")
-    accepted: dict[str, set[str]] = {}
-    for name, cell in zip(names.astype(str)[item], cells, strict=True):
-        codes = re.split(r"\s*(?:[|;/]|,(?!0*$)|\bor\b)\s*", str(cell).strip())
-        accepted.setdefault(name, set()).update(code(one) for one in codes if one)
-    if table.find("n_options") is None or is_empty(table.column("n_options")).all():
-        return Key(accepted)
-    n_options = table.constant_within("n_options", table.numbers("n_options"), item, "item")
-    return Key(accepted, pd.Series(np.nan_to_num(n_options), names.astype(str)))
 
 
 def read_scores(
@@ -79,7 +33,7 @@ def read_scores(
     """Each row's score, and why it has none. `declared` holds the codes of each of KINDS."""
     cell, found = pd.factorize(rows.column(column), use_na_sentinel=False)
     codes = pd.Index(["" if pd.isna(value) else code(value) for value in found])
-    meanings = dict.fromkeys(MISSING, OMITTED) | _meanings(declared)
+    meanings = dict.fromkeys(missing_words(key), OMITTED) | _meanings(declared)
     reason = np.array([meanings.get(one, ANSWERED) for one in codes], np.int8)[cell]
     undeclared = ~codes.isin(list(meanings))
     if key is None and full_credit is None:
@@ -99,13 +53,15 @@ def read_scores(
         elif full_credit is not None:
             raise InputError("Give key or full_credit, not both: a key lists the codes that count.")
         else:
-            scores = _keyed(key, (cell, codes), items, meanings)
+            scores = apply_key(key, (cell, codes), items, meanings)
             if n_options is not None:
                 options = n_options[items[0]]
                 place = np.array([_place(one) for one in codes])[cell]
                 suspect = np.where(
                     options > 1, undeclared[cell] & ((place > options) | (place < 0)), suspect
                 )
+            if NONE not in key.codes:
+                suspect |= (undeclared & (codes == NONE))[cell]
             suspect &= scores == 0
         rows.reject(
             suspect,
@@ -152,31 +108,6 @@ def _recoded(
             f"full_credit must be 'max' or the lowest right score, not {full_credit!r}."
         )
     return (scores >= full_credit).astype(float)
-
-
-def _keyed(
-    key: Key, cells: tuple[Ints, pd.Index], items: tuple[Ints, pd.Index], meanings: dict[str, int]
-) -> Floats:
-    (cell, codes), (item, names) = cells, items
-    by_name = {folded(name): accepted for name, accepted in key.accepted.items()}
-    if absent := [name for name in names if folded(name) not in by_name]:
-        raise InputError(f"The key has no row for item {listing(absent)}.")
-    right: list[int] = []
-    for j, name in enumerate(names):
-        accepted = key.accepted.get(str(name), by_name[folded(name)])
-        if both := accepted & meanings.keys():
-            raise InputError(f"The key of item '{name}' accepts {listing(both)}, a declared code.")
-        right += (j * len(codes) + np.flatnonzero(codes.isin(accepted))).tolist()
-    scores = np.isin(item.astype(np.int64) * len(codes) + cell, right).astype(float)
-    given, keyed = set(codes) - meanings.keys(), set().union(*by_name.values())
-    if given and not given & keyed:
-        raise InputError(
-            f"No answer is in the key, which has {listing(sorted(keyed))}; "
-            f"the answers are {listing(sorted(given))}."
-        )
-    if given == {"0", "1"} and keyed - given:
-        raise InputError("These responses are 0 and 1, so they look scored already. Drop the key.")
-    return scores
 
 
 def _place(option: str) -> float:

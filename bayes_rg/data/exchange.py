@@ -13,34 +13,32 @@ ROW_NAMES = ("", "unnamed: 0", "x", "rownames")
 
 def in_our_form(table: Table) -> Table:
     """The table with the columns item, a, b and c, whichever program wrote it."""
-    frame = table.frame
-    if table.find("item") is None and folded(frame.columns[0]) in ROW_NAMES:
-        table = replace(table, frame=frame.set_axis(["item", *frame.columns[1:]], axis=1))
+    if table.find("item") is None and folded(table.header[0]) in ROW_NAMES:
+        table = replace(table, frame=table.frame.set_axis(["item", *table.header[1:]], axis=1))
     table.column("item")
-    table = replace(table, key="item")
-    has = {folded(name) for name in table.frame.columns}
+    table, has = replace(table, key="item"), {folded(name) for name in table.header}
     lower = [name for name in NAMES_OF_C if name in has]
     if len(lower) > 1:
         raise InputError(f"Both {lower[0]!r} and {lower[1]!r} in {table.name} could be c.")
     if "u" in has:
         _require_one(table, "u")
-    if not has & {"a1", "u", *NAMES_OF_C[1:]} and "b" in has and "d" not in frame.columns:
-        return table
-    columns = {"c": table.numbers(lower[0])} if lower else {}
+    renamed = has & set(NAMES_OF_C[1:])
+    columns = {"c": table.numbers(lower[0])} if renamed else {}
+    spent = [name for name in table.header if folded(name) in {"u", *renamed}]
     if "a1" in has:
         columns |= _from_intercepts(table, has)
+        spent += [name for name in table.header if folded(name) in ("a1", "d")]
     elif "b" not in has:
         raise InputError(
             f"{table.name} has 'a' and 'd' but no 'b'. If 'd' is an intercept, as in mirt, name "
             "the slope 'a1'; if it is the difficulty, name it 'b'."
         )
-    elif "d" in table.frame.columns and not _is_scaling(table.numbers("d")):
+    elif "d" in table.header and not _is_scaling(table.numbers("d")):
         _require_one(table, "d")
-        columns["d"] = np.ones(len(frame))
-    spent = {*lower, "u", *(("a1", "d") if "a1" in has else ())}
-    kept = [folded(name) not in spent and name not in columns for name in table.frame.columns]
-    columns.pop("d", None)
-    return replace(table, frame=table.frame.loc[:, kept].assign(**columns))
+        spent.append("d")
+    if not spent:
+        return table
+    return replace(table, frame=table.frame.drop(columns=spent).assign(**columns))
 
 
 def _is_scaling(d: np.ndarray) -> bool:

@@ -1,8 +1,8 @@
-"""Opening a table: each kind of file through its library, and finding its header."""
+"""Opening a table: each kind of file through its library."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from os import PathLike
@@ -12,14 +12,13 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from bayes_rg.data.tables import Table, heading, no_column
+from bayes_rg.core.compiled import Bools
+from bayes_rg.data.headers import Need, best_header, require_columns, unmet
+from bayes_rg.data.tables import Table
 from bayes_rg.errors import InputError, choose, listing
 from bayes_rg.files import FilePath
 
 type Source = FilePath | pd.DataFrame
-# A column's name, several names of which one will do, or a pattern for a set of columns.
-type Need = str | tuple[str, ...] | re.Pattern[str]
-
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_LINES = 50
 ROWS_AT_ONCE = 500_000
@@ -43,23 +42,31 @@ def open_table(
 ) -> Table:
     """Open a DataFrame or a file, without its empty rows. Its header holds the `needed` columns."""
     if isinstance(source, pd.DataFrame):
-        named = [name for name in source.index.names if name and name not in source.columns]
+        named = [name for name in source.index.names if name and name not in list(source)]
         table = Table(source.reset_index(named) if named else source, what)
     elif isinstance(source, str | PathLike):
         table = _open_file(Path(source).expanduser(), needed, encoding, sheet)
     else:
         raise InputError(f"Expected a file path or a DataFrame, not {type(source).__name__}.")
-    _require(needed, [str(column) for column in table.frame.columns], table.name)
-    empty = np.ones(len(table.frame), bool)
-    for _, column in table.frame.items():
+    require_columns(needed, [str(column) for column in table.header], table.name)
+    empty = _empty_rows(table.frame)
+    if empty.all():
+        raise InputError(f"There are no rows of data in {table.name}.")
+    return Table(table.frame[~empty], table.name, table.separator) if empty.any() else table
+
+
+def _empty_rows(frame: pd.DataFrame) -> Bools:
+    last = frame.iloc[:, -1]
+    if last.dtype.kind in "biuf" and not pd.isna(last.array).any():  # far quicker than text
+        return np.zeros(len(frame), bool)
+    empty = np.ones(len(frame), bool)
+    for _, column in frame.items():
         cells = column if empty.all() else column[empty]
         blank = cells.str.strip() == "" if cells.dtype == "str" else False
         empty[empty] = cells.isna() | blank
         if not empty.any():
             break
-    if empty.all():
-        raise InputError(f"There are no rows of data in {table.name}.")
-    return Table(table.frame[~empty], table.name, table.separator) if empty.any() else table
+    return empty
 
 
 @contextmanager
@@ -117,20 +124,20 @@ def _read_stat(path: Path, encoding: str | None) -> pd.DataFrame:
 def _open_sheet(path: Path, needed: Sequence[Need], sheet: str | None) -> Table:
     with pd.ExcelFile(path, engine="calamine") as book:
         names = book.sheet_names if sheet is None else [choose("sheet", sheet, book.sheet_names)]
-        sheets = {name: book.parse(name, header=None, dtype=str, na_filter=False) for name in names}
+        sheets = pd.read_excel(book, names, header=None, dtype=str, na_filter=False)
     headers = {
-        name: _best_header(cells.head(HEADER_SEARCH_LINES).to_numpy().tolist(), needed)
+        name: best_header(cells.head(HEADER_SEARCH_LINES).to_numpy().tolist(), needed)
         for name, cells in sheets.items()
     }
-    found = [name for name, (_, cells) in headers.items() if not _absent(needed, cells)]
+    found = [name for name, (_, cells) in headers.items() if not unmet(needed, cells)]
     if len(found) > 1:
         raise InputError(
             f"The sheets {listing(found)} of {path.name} could each be the table. Keep one, or for "
             "responses name it with sheet= (--sheet)."
         )
-    name = min(names, key=lambda name: (len(_absent(needed, headers[name][1])), sheets[name].empty))
+    name = min(names, key=lambda name: (len(unmet(needed, headers[name][1])), sheets[name].empty))
     line, header = headers[name]
-    _require(needed, header, path.name)
+    require_columns(needed, header, path.name)
     return _under_header(sheets[name].iloc[line:], line, path.name, "")
 
 
@@ -141,8 +148,8 @@ def _open_text(path: Path, needed: Sequence[Need], encoding: str | None) -> Tabl
         if any("\0" in line for line in lines):
             raise UnicodeError
         splits = (_split(line, separator) for line in lines for separator in SEPARATORS)
-        place, header = _best_header(splits, needed, len(SEPARATORS))
-        _require(needed, header, path.name)
+        place, header = best_header(splits, needed, len(SEPARATORS))
+        require_columns(needed, header, path.name)
         line, separator = place // len(SEPARATORS), SEPARATORS[place % len(SEPARATORS)]
         file.seek(0)
         for _ in range(line):
@@ -175,43 +182,3 @@ def _split(line: str, separator: str) -> list[str]:
 def _under_header(cells: pd.DataFrame, line: int, name: str, separator: str) -> Table:
     frame = cells.iloc[1:].set_axis(cells.iloc[0].str.strip().to_list(), axis=1)
     return Table(frame.set_axis(pd.RangeIndex(line + 2, line + len(cells) + 1)), name, separator)
-
-
-def _best_header(
-    rows: Iterable[list[str]], needed: Sequence[Need], readings: int = 1
-) -> tuple[int, list[str]]:
-    """The first row that has every need, at its fullest reading, or else the nearest miss."""
-
-    def merit(entry: tuple[int, list[str]]) -> tuple[int, int, int]:
-        absent, filled = len(_absent(needed, entry[1])), sum(bool(c.strip()) for c in entry[1])
-        return -absent, 0 if absent else -(entry[0] // readings), filled
-
-    return max(enumerate(rows), key=merit, default=(0, []))
-
-
-def _absent(needed: Sequence[Need], header: list[str]) -> list[Need]:
-    names = {heading(cell) for cell in header}
-
-    def met(need: Need) -> bool:
-        if isinstance(need, re.Pattern):  # a title may match, but hardly twice
-            return sum(bool(need.fullmatch(cell.strip())) for cell in header) > 1
-        return any(heading(name) in names for name in ([need] if isinstance(need, str) else need))
-
-    return [need for need in needed if not met(need)]
-
-
-def _require(needed: Sequence[Need], header: list[str], name: str) -> None:
-    present = [cell.strip() for cell in header if cell.strip()]
-    if not present:
-        raise InputError(f"{name} is empty.")
-    for need in _absent(needed, header):
-        if isinstance(need, re.Pattern):
-            shown = re.sub(r"\\(.)", r"\1", need.pattern.replace("(.+)", "*"))
-            raise InputError(
-                f"Fewer than two columns of {name} match {shown!r}. "
-                f"Its columns are {listing(present, 20)}."
-            )
-        error = no_column(need if isinstance(need, str) else need[0], name, present)
-        if need == "item" and len(present) > 8:
-            error = InputError(f"{error} For a column per item, give resp a pattern such as 'y_*'.")
-        raise error

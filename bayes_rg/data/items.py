@@ -11,14 +11,14 @@ from bayes_rg.data.by_item import match_items, reject_items
 from bayes_rg.data.exchange import in_our_form
 from bayes_rg.data.formats import Source, open_table
 from bayes_rg.data.tables import Table, folded
-from bayes_rg.errors import InputError, choose
+from bayes_rg.errors import InputError, choose, count
 
 # The start of the status of an item that a fit left without parameters.
 SET_ASIDE = "set aside"
 SUMMARY_ROWS = ("total", "sum", "mean", "average", "sd")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ItemParameters:
     """Checked parameters. `params` covers the `usable` items, in a standard normal population.
 
@@ -33,24 +33,42 @@ class ItemParameters:
     stated: Floats
     table: Table
 
+    def __repr__(self) -> str:
+        return f"Parameters of {count(len(self.params), 'item')}"
+
     def to_frame(self) -> pd.DataFrame:
         """a, b, c and D of the usable items, as the table stated them."""
         return pd.DataFrame(self.stated, self.item_ids[self.usable], ["a", "b", "c", "D"])
 
 
-def read_items(source: Source, item_ids: pd.Index | None = None) -> ItemParameters:
-    """Read the parameters of `item_ids`, matched by name, or of every item in the table."""
-    if isinstance(source, pd.DataFrame) and _named_by_index(source):
-        source = source.rename_axis("item")
-    table = in_our_form(open_table(source, [("a", "a1"), ("b", "d")], "the item table"))
+type Items = Source | ItemParameters
+
+
+def read_items(source: Items, item_ids: pd.Index | None = None) -> ItemParameters:
+    """Read and check an item table, or of it the items named.
+
+    Scoring takes the result in place of the table. That spares each call the checks, which on a
+    few hundred people take longer than the scores.
+    """
+    if isinstance(source, ItemParameters):
+        if item_ids is None or item_ids.equals(source.item_ids):
+            return source
+        table = source.table
+    else:
+        if isinstance(source, pd.DataFrame) and _named_by_index(source):
+            source = source.rename_axis("item")
+        table = in_our_form(open_table(source, [("a", "a1"), ("b", "d")], "the item table"))
     if item_ids is None:
         item_ids = table.labels("item")[1].rename("item")
         table.reject(
             table.column("item").map(folded).isin(SUMMARY_ROWS).to_numpy(),
             lambda _: "this looks like a summary of the other rows. Remove it, or rename the item.",
         )
-    table = replace(table, frame=table.frame.iloc[match_items(table, item_ids)])
+    rows = match_items(table, item_ids)
+    return _checked(replace(table, frame=table.frame.take(rows)), item_ids)
 
+
+def _checked(table: Table, item_ids: pd.Index) -> ItemParameters:
     def numbers(name: str, default: float) -> Floats:
         absent = table.find(name) is None
         return np.full(len(item_ids), default) if absent else table.numbers(name)
@@ -81,10 +99,12 @@ def read_items(source: Source, item_ids: pd.Index | None = None) -> ItemParamete
 
 
 def _named_by_index(frame: pd.DataFrame) -> bool:
-    """Whether the index holds item names. Bare row numbers do not."""
-    has_column = any(str(column).strip().lower() == "item" for column in frame.columns)
-    numbered = frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
-    return not has_column and not numbered and frame.index.nlevels == 1
+    """Whether the index holds item names, and does not say so. Bare row numbers do not."""
+    index = frame.index
+    if index.name == "item" or index.nlevels > 1:  # `open_table` makes columns of these
+        return False
+    numbered = index.name is None and pd.api.types.is_integer_dtype(index)
+    return not numbered and "item" not in map(folded, frame.columns)
 
 
 def export_items(items: Source, program: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Columns that describe people: group, sampling weight, and those carried to the results."""
+"""Columns that describe people: the sampling weight, and those carried to the results."""
 
 from typing import Any
 
@@ -6,20 +6,11 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.core.compiled import Floats
-from bayes_rg.data.answers import as_list
 from bayes_rg.data.layouts import Layout
-from bayes_rg.data.tables import first_rows
+from bayes_rg.data.tables import as_list, first_rows
 
 # Columns of `Responses.to_frame`, which say nothing of a person even if they never vary.
 OWN_COLUMNS = ("status", "time_status", "position", "rt")
-
-
-def read_groups(layout: Layout, column: str) -> np.ndarray:
-    """Each person's group."""
-    codes, labels = layout.people.categories(column)
-    return labels.take(
-        layout.people.constant_within(column, codes, layout.owner, "person")
-    ).to_numpy()
 
 
 def read_weights(layout: Layout, column: str) -> Floats:

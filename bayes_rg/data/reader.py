@@ -1,24 +1,25 @@
 """bayes_rg.read."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayes_rg.core.compiled import Floats
-from bayes_rg.data import layouts, person_columns
-from bayes_rg.data.answers import NOT_GIVEN, Key, as_list, read_key, read_scores
-from bayes_rg.data.by_item import PerItem, match_items, per_item, reject_items
+from bayes_rg.data import item_columns, person_columns, wide
+from bayes_rg.data.answers import NOT_GIVEN, read_scores
+from bayes_rg.data.by_item import PerItem, reject_items
 from bayes_rg.data.formats import Source, open_table
-from bayes_rg.data.layouts import Column, Layout
+from bayes_rg.data.headers import Need
+from bayes_rg.data.keys import Key, read_key
+from bayes_rg.data.layouts import Layout, long_layout
 from bayes_rg.data.responses import NOT_REACHED, STATUSES, Responses
-from bayes_rg.data.tables import folded
+from bayes_rg.data.tables import Table, as_list
 from bayes_rg.data.times import read_seconds
+from bayes_rg.data.wide import Column
 from bayes_rg.errors import DataWarning, InputError, choose, count
 from bayes_rg.limits import require_size
 
@@ -101,15 +102,28 @@ def read(
     (array([1., 0.]), array([2.5, 0.9]))
     """
     answers = None if key is None else read_key(key)
-    wanted = as_list(items) or (None if answers is None else list(answers.accepted))
-    roles = {"resp": resp, "rt": rt, "position": position}
+    roles: dict[str, Any] = {"resp": resp, "rt": rt, "position": position}
     others = [group, weight, chance, n_options, time_limit, family, testlet, *as_list(keep)]
-    layout = _layout(source, id, item, roles, others, wanted, times, encoding, sheet)
-    if items is not None and layout.people is layout.rows:
+    source = source.to_dataframe() if hasattr(source, "data_vars") else source
+    if resp == "resp" and (wide.is_matrix(source) or times is not None):
+        roles["resp"] = "*"
+
+    def opened(given: Any, needed: Sequence[Need], what: str) -> Table:
+        given = wide.matrix_frame(given, id or "id") if wide.is_matrix(given) else given
+        return open_table(given, needed, what, encoding=encoding, sheet=sheet)
+
+    if wide.as_pattern(roles["resp"]) is not None:
+        id = (id or "id") if wide.is_matrix(source) else id
+        layout = _wide(opened, (source, times), id, roles, others, as_list(items), answers)
+    elif id is None or times is not None or wide.is_matrix(source):
+        raise InputError("Matrices, id=None and times= belong to wide tables: give resp a pattern.")
+    elif items is not None:
         raise InputError("items belongs to wide tables. In a long one, leave the other rows out.")
+    else:
+        layout = long_layout(opened(source, [id, item, resp], "the table"), id, item, roles, others)
     rows, columns = layout.rows, layout.columns
     require_size("Data", len(rows.frame), len(layout.item_ids))
-    options = _n_options(layout, n_options, answers)
+    options = item_columns.n_options(layout, n_options, answers)
     declared = {
         "omitted": omitted,
         "not_reached": not_reached,
@@ -125,7 +139,7 @@ def read(
         options,
         full_credit,
     )
-    limits = _by_item(layout, time_limit, "time_limit")
+    limits = item_columns.numbers(layout, time_limit, "time_limit")
     if limits is not None:
         reject_items(limits <= 0, layout.item_ids, limits, "time_limit must be a positive time")
     seconds = places = None
@@ -151,11 +165,13 @@ def read(
         scores[given],
         rt=None if seconds is None else seconds[given],
         position=None if places is None else places[given],
-        chance=_chance(layout, chance, options, n_options is not None),
+        chance=item_columns.chance(layout, chance, options, n_options is not None),
         time_limit=limits,
-        family=_item_labels(layout, family, "family"),
-        testlet=_item_labels(layout, testlet, "testlet"),
-        group=None if group is None else person_columns.read_groups(layout, group),
+        family=item_columns.labels(layout, family, "family"),
+        testlet=item_columns.labels(layout, testlet, "testlet"),
+        group=None
+        if group is None
+        else layout.people.category_within(group, layout.owner, "person"),
         weight=None if weight is None else person_columns.read_weights(layout, weight),
         person_columns=person_columns.carried_columns(layout, keep),
         reason=reason[given] if (reason == NOT_REACHED).any() else None,
@@ -165,105 +181,28 @@ def read(
     return _scored_as_wrong(data, as_wrong)
 
 
-def _layout(
-    source: Any,
+def _wide(
+    opened: Callable[[Any, Sequence[Need], str], Table],
+    sources: tuple[Any, Any],
     id: str | None,
-    item: str,
     roles: dict[str, Any],
     others: list[Any],
-    wanted: list[Any] | None,
-    times: Any,
-    encoding: str | None,
-    sheet: str | None,
+    items: list[Any],
+    key: Key | None,
 ) -> Layout:
-    if hasattr(source, "data_vars"):
-        source = source.to_dataframe()
-    if roles["resp"] == "resp" and (layouts.is_matrix(source) or times is not None):
-        roles["resp"] = "*"
-    if layouts.as_pattern(roles["resp"]) is None:
-        if id is None or times is not None:
-            raise InputError("id=None and times= belong to wide tables: give resp a pattern.")
-        table = open_table(source, [id, item, roles["resp"]], encoding=encoding, sheet=sheet)
-        if roles["rt"] == "rt" and table.find("rt") is None:
-            del roles["rt"]
-        named = {role: name for role, name in roles.items() if name is not None}
-        return layouts.long_layout(table, id, item, named, others)
+    """The layout of a wide source, with its times in it or apart."""
+    source, times = sources
     if roles["rt"] == "rt":
-        roles["rt"] = None if times is None else "*"
-    patterns = {}
-    for role, name in roles.items():
-        if (pattern := layouts.as_pattern(name)) is not None:
-            patterns[role] = pattern
-        elif name is not None:
-            raise InputError(
-                f"In a wide table {role} is a pattern such as '{name}_*', not {name!r}."
-            )
-    if layouts.is_matrix(source):
-        id = id or "id"
+        roles = roles | {"rt": None if times is None else "*"}
+    patterns = wide.role_patterns(roles)
 
-    def opened(given: Any, roles: list[str], what: str) -> Any:
-        given = layouts.matrix_frame(given, id or "id") if layouts.is_matrix(given) else given
-        needed = [*[id] * (id is not None), *(patterns[role] for role in roles if role in patterns)]
-        return open_table(given, needed, what, encoding=encoding, sheet=sheet)  # type: ignore[arg-type]
+    def needs(*wanted: str) -> list[Need]:
+        found: list[Need] = [patterns[role] for role in wanted if role in patterns]
+        return found if id is None else [id, *found]
 
-    table = opened(source, ["resp", *["rt"] * (times is None)], "the table")
-    second = None if times is None else opened(times, ["rt"], "the times")
-    return layouts.wide_layout(table, id, patterns, others, wanted, second)
-
-
-def _is_column(layout: Layout, given: object, name: str) -> bool:
-    if not isinstance(given, str) or (layout.rows.find(given) is None and Path(given).is_file()):
-        return False
-    if layout.rows.find(given) is None:
-        if Path(given).suffix or layout.people is not layout.rows:
-            raise InputError(f"{name} is {given!r}, which is neither a column by item nor a file.")
-        layout.rows.column(given)
-    return True
-
-
-def _by_item(layout: Layout, given: Any, name: str) -> Floats | None:
-    if _is_column(layout, given, name):
-        return layout.rows.constant_within(given, layout.rows.numbers(given), layout.item, "item")
-    return None if given is None else per_item(given, name, layout.item_ids)
-
-
-def _item_labels(layout: Layout, given: Any, name: str) -> np.ndarray | None:
-    if given is None:
-        return None
-    if _is_column(layout, given, name):
-        codes, labels = layout.rows.categories(given)
-        return labels.take(
-            layout.rows.constant_within(given, codes, layout.item, "item")
-        ).to_numpy()
-    table = open_table(given, ["item", name], f"the {name} table")
-    codes, labels = table.categories(name)
-    return labels.take(codes[match_items(table, layout.item_ids)]).to_numpy()
-
-
-def _n_options(layout: Layout, given: PerItem | None, key: Key | None) -> Floats | None:
-    options = _by_item(layout, given, "n_options")
-    if options is None and key is not None and key.n_options is not None:
-        options = (
-            key.n_options.groupby(folded).first().reindex(layout.item_ids.map(folded)).to_numpy()
-        )
-    if options is not None:
-        options = np.nan_to_num(options)
-        valid = (options % 1 == 0) & (options >= 0) & (options != 1)
-        reject_items(~valid, layout.item_ids, options, "n_options must be 0, or 2 or more")
-    return options
-
-
-def _chance(
-    layout: Layout, given: PerItem | None, options: Floats | None, both: bool
-) -> Floats | None:
-    if given is not None and both:
-        raise InputError("Give chance or n_options, not both.")
-    rates = _by_item(layout, given, "chance")
-    if rates is None:
-        return None if options is None else (options > 0) / np.maximum(options, 1)
-    valid = (rates >= 0) & (rates < 1)
-    reject_items(~valid, layout.item_ids, rates, "chance must be at least 0 and below 1")
-    return rates
+    table = opened(source, needs("resp", "rt") if times is None else needs("resp"), "the table")
+    second = None if times is None else opened(times, needs("rt"), "the times")
+    return wide.wide_layout(table, id, patterns, others, items, key, second)
 
 
 def _scored_as_wrong(data: Responses, statuses: str | Sequence[str]) -> Responses:

@@ -165,7 +165,8 @@ class Responses(Frozen):
     def with_person_columns(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table by person, followed by their own columns. A clashing name gains "_input"."""
         own = {"group": self.group, "weight": self.weight}
-        table = table.assign(**{name: values for name, values in own.items() if values is not None})
+        if given := {name: values for name, values in own.items() if values is not None}:
+            table = table.assign(**given)
         if self.person_columns is None:
             return table
         return table.join(

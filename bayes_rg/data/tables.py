@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,9 +25,30 @@ def folded(name: object) -> str:
     return str(name).strip().casefold()
 
 
-def _label(text: str) -> str:
-    text = unicodedata.normalize("NFC", text.strip())
-    return text[1:] if text[:1] == "'" and re.match(FORMULA, text[1:]) else text
+def code(cell: Any) -> str:
+    """A response code in one spelling: 'B ' is 'b', and 2.0 and '02' are '2'."""
+    text = folded(cell)
+    number = re.fullmatch(r"([-+]?\d+)(?:[.,]0*)?", TRUTH.get(text, text))
+    return str(int(number[1])) if number else text
+
+
+def as_list(given: Any) -> list[Any]:
+    """One value or several, as a list."""
+    if given is None:
+        return []
+    return (
+        list(given)
+        if isinstance(given, list | tuple | set | np.ndarray | pd.Index | pd.Series)
+        else [given]
+    )
+
+
+def _cleaned(texts: list[str]) -> list[str]:
+    """Labels without outer spaces or the apostrophe that guards a formula, in one Unicode form."""
+    texts = list(map(str.strip, texts))
+    if (joined := "".join(texts)).isascii() and "'" not in joined:
+        return texts
+    return [unicodedata.normalize("NFC", re.sub(f"^'(?={FORMULA})", "", text)) for text in texts]
 
 
 @lru_cache(10_000)
@@ -41,11 +63,11 @@ def spelling_codes(labels: pd.Index) -> tuple[Ints, pd.Index]:
     return codes, labels.take(first_rows(codes))
 
 
-def is_empty(column: pd.Series) -> Bools:
-    """The cells that hold nothing, or a word for nothing such as NA."""
+def is_empty(column: pd.Series, words: Sequence[str] = MISSING) -> Bools:
+    """The cells that hold nothing, or one of the `words` for nothing."""
     if pd.api.types.is_numeric_dtype(column):
         return column.isna().to_numpy()
-    return column.astype(str).fillna("").str.strip().str.lower().isin(MISSING).to_numpy()
+    return column.astype(str).fillna("").str.strip().str.lower().isin(words).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -59,6 +81,10 @@ class Table:
     name: str
     separator: str | None = None  # empty for a file that is not text
     key: str | None = None
+
+    @cached_property
+    def header(self) -> list[Any]:
+        return self.frame.columns.tolist()
 
     def where(self, row: int) -> str:
         """Name the row at a position."""
@@ -77,9 +103,8 @@ class Table:
 
     def find(self, name: str) -> int | None:
         """The position of a column: spelt exactly so, or else in any letter case and spacing."""
-        columns = list(self.frame.columns)
-        found = [k for k, column in enumerate(columns) if column == name] or [
-            k for k, column in enumerate(columns) if heading(column) == heading(name)
+        found = [k for k, column in enumerate(self.header) if column == name] or [
+            k for k, column in enumerate(self.header) if heading(column) == heading(name)
         ]
         if len(found) > 1:
             raise InputError(f"Column {name!r} occurs {len(found)} times in {self.name}.")
@@ -89,21 +114,24 @@ class Table:
         """A column that must be there."""
         position = self.find(name)
         if position is None:
-            raise no_column(name, self.name, [str(column) for column in self.frame.columns])
-        return self.frame.iloc[:, position]
+            raise no_column(name, self.name, [str(column) for column in self.header])
+        return self.frame[self.header[position]]
 
     def labels(self, name: str) -> tuple[Ints, pd.Index]:
         """Codes into a column's labels, in order of first appearance. None may be empty."""
         codes, found = pd.factorize(self.column(name))
         self.reject(codes < 0, lambda _: f"{name!r} is empty.")
-        labels = pd.Index(found if found.dtype == "str" else np.asarray(found)).infer_objects()
+        is_text = isinstance(found.dtype, pd.StringDtype) and found.dtype.na_value is not pd.NA
+        labels = found if is_text else pd.Index(np.asarray(found)).infer_objects()
         if labels.dtype.kind == "f" and (labels % 1 == 0).all():
             labels = labels.astype("int64")
         if labels.dtype.kind not in "iu":
-            seen: dict[str, int] = {}
-            merged = [seen.setdefault(_label(str(text)), len(seen)) for text in labels.tolist()]
-            codes, labels = np.array(merged, np.int32)[codes], pd.Index(list(seen))
-            self.reject(codes == seen.get("", -1), lambda _: f"{name!r} is empty.")
+            given = labels.tolist()
+            if (texts := _cleaned(list(map(str, given)))) != given or not is_text:
+                merged, labels = pd.factorize(pd.Index(texts))
+                codes = merged[codes]
+            if "" in texts:
+                self.reject(codes == labels.get_loc(""), lambda _: f"{name!r} is empty.")
         return codes.astype(np.int32, copy=False), labels
 
     def categories(self, name: str) -> tuple[Ints, pd.Index]:
@@ -111,6 +139,11 @@ class Table:
         codes, labels = self.labels(name)
         merged, spellings = spelling_codes(labels)
         return merged[codes], spellings
+
+    def category_within(self, name: str, owner: Ints, unit: str) -> np.ndarray:
+        """Each owner's category, which must be `constant_within` it."""
+        codes, labels = self.categories(name)
+        return labels.take(self.constant_within(name, codes, owner, unit)).to_numpy()
 
     def numbers(self, name: str) -> Floats:
         """A column as finite numbers, with NaN where missing. TRUE and FALSE are 1 and 0."""
@@ -175,6 +208,11 @@ class Table:
             ),
         )
         return values[first]
+
+
+def repeats(codes: Ints) -> Bools:
+    """The rows whose code was met before, for codes in order of first appearance."""
+    return np.append(False, codes[1:] <= np.maximum.accumulate(codes)[:-1])
 
 
 def first_rows(owner: Ints) -> Ints:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayes_rg.core.compiled import Floats
-from bayes_rg.data.answers import as_list, code
-from bayes_rg.data.tables import Table
+from bayes_rg.data.tables import Table, as_list, code
 from bayes_rg.errors import InputError, choose
 
 UNITS = ("s", "ms", "min", "log-s", "log-ms")

@@ -27,4 +27,4 @@ def warned_already() -> Iterator[None]:
 def rescore(fit: Fit, flags: Flags | None) -> pd.DataFrame:
     """EAP scores on the fit's item curves, without the flagged answers."""
     with warned_already():
-        return score(fit.data, fit.items, flags=flags)
+        return score(fit.data, fit.bank, flags=flags)

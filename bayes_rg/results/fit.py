@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from bayes_rg.core.compiled import Floats
+from bayes_rg.data.items import ItemParameters, read_items
 from bayes_rg.data.responses import Responses
 from bayes_rg.errors import count, listing
 from bayes_rg.files import FilePath
@@ -61,6 +63,19 @@ class Fit(Frozen):
     @property
     def converged(self) -> bool:
         return self.convergence.converged
+
+    @cached_property
+    def bank(self) -> ItemParameters:
+        """`items`, as `bayes_rg.read_items` would give them."""
+        return read_items(self.items, self.data.item_ids)
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The population's mean and SD: 0 and 1, unless anchors or a unit slope set the scale."""
+        if self.population is not None and "ability_mean" in self.population.index:
+            mean, sd = self.population["estimate"][["ability_mean", "ability_sd"]]
+            return mean, sd
+        return 0.0, self.bank.population_sd
 
     @property
     def responses(self) -> pd.DataFrame:

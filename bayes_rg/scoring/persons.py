@@ -21,10 +21,10 @@ def statuses(
 ) -> pd.Index:
     """Each person's status, from counts of their answers."""
     cases = [answered == 0, effortful == 0, scored == 0, correct == scored, correct == 0]
-    cases.append(np.zeros(len(scored), bool) if at_bound is None else at_bound)
-    return STATUSES.take(
-        np.select(cases, np.arange(len(cases), dtype=np.int8), np.int8(len(cases)))
-    )
+    codes = np.full(len(scored), len(STATUSES) - 1, np.int8)
+    for k, case in reversed(list(enumerate(cases if at_bound is None else [*cases, at_bound]))):
+        codes[case] = k  # the earliest case wins
+    return STATUSES.take(codes)
 
 
 def person_table(
@@ -35,8 +35,8 @@ def person_table(
     at_bound: Bools | None = None,
 ) -> pd.DataFrame:
     """Every person, in input order: theta, se, status and the responses that were scored."""
-    n_scored, n_correct = np.diff(patterns.starts), patterns.n_right()
-    others = (n_scored, n_scored)
+    n_scored, n_correct = patterns.lengths, patterns.n_right()
+    others: tuple[np.ndarray, np.ndarray] = (n_scored, n_scored)
     if not n_scored.all():
         others = (data.by_person(data.answered), data.by_person(data.answered & ~rapid))
     columns = {

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.core import ability
-from bayes_rg.data.formats import Source
-from bayes_rg.data.items import ItemParameters, read_items
+from bayes_rg.data.items import ItemParameters, Items, read_items
 from bayes_rg.data.responses import Responses, require_responses
 from bayes_rg.errors import ConvergenceWarning, DataWarning, InputError, choose, listing
 from bayes_rg.guessing.flags import Flags, rapid_rows
@@ -18,7 +17,7 @@ from bayes_rg.scoring.persons import person_table
 
 def score(
     data: Responses,
-    items: Source | Fit,
+    items: Items | Fit,
     estimator: str = "eap",
     *,
     flags: Flags | None = None,
@@ -30,8 +29,8 @@ def score(
     ----------
     items
         A table like `fit.items`, or its file: item, a, b, and optionally c (0) and D (1).
-        Items are matched by name. A `Fit` stands for its items; a mixture's also weighs each
-        answer by its time, and returns the columns of its own `persons`.
+        Items are matched by name. The result of `read_items` or a `Fit` stands for its items. A
+        mixture's also weighs each answer by its time, and returns the columns of its `persons`.
     estimator
         "eap" or "map", under a normal population; "ml"; Warm's "wml"; or "huber", which is ML
         with less weight on items far from the ability, for guessing that cannot be flagged.
@@ -70,10 +69,10 @@ def score(
     return marked(table, data, bank)
 
 
-def open_bank(data: Responses, items: Source | Fit) -> ItemParameters:
+def open_bank(data: Responses, items: Items | Fit) -> ItemParameters:
     """The parameters of the data's items."""
     require_responses(data)
-    return read_items(items.items if isinstance(items, Fit) else items, data.item_ids)
+    return read_items(items.bank if isinstance(items, Fit) else items, data.item_ids)
 
 
 def marked(table: pd.DataFrame, data: Responses, bank: ItemParameters) -> pd.DataFrame:
@@ -102,7 +101,7 @@ def _on_curves(
     else:
         limits = standard_bounds(bounds, sd)
         theta, se = ability.mode(bank.params, patterns, estimator, limits)
-        at_bound = np.isin(theta, limits)
+        at_bound = (theta == limits[0]) | (theta == limits[1])
     return person_table(data, rapid, patterns, (theta * sd, se * sd), at_bound)
 
 

@@ -7,8 +7,7 @@ import pandas as pd
 
 from bayes_rg.core.compiled import Bools, Floats, Ints
 from bayes_rg.core.population import Population, likelihoods
-from bayes_rg.data.formats import Source
-from bayes_rg.data.items import ItemParameters
+from bayes_rg.data.items import ItemParameters, Items
 from bayes_rg.data.responses import Responses, ratio
 from bayes_rg.data.tables import spelling_codes
 from bayes_rg.errors import InputError, require_whole
@@ -44,7 +43,7 @@ def _population(data: Responses, bank: ItemParameters, rapid: Bools, group: Ints
     )
 
 
-def _bank(data: Responses, items: Source | Fit, flags: Flags | None) -> ItemParameters:
+def _bank(data: Responses, items: Items | Fit, flags: Flags | None) -> ItemParameters:
     if isinstance(items, Fit) and items.p_rapid_blind is not None and flags is None:
         raise InputError(
             "Group results use a mixture's item curves only, so they would score its guesses. Give "
@@ -59,7 +58,7 @@ def _weights(data: Responses) -> Floats:
 
 def subgroups(
     data: Responses,
-    items: Source | Fit,
+    items: Items | Fit,
     *,
     flags: Flags | None = None,
     by: By = None,
@@ -129,7 +128,7 @@ def subgroups(
 
 def plausible_values(
     data: Responses,
-    items: Source | Fit,
+    items: Items | Fit,
     n: int = 5,
     *,
     flags: Flags | None = None,
