@@ -1,9 +1,11 @@
 """The errors and warnings that users meet, and the wording that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from difflib import get_close_matches
 from math import isfinite
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -51,6 +53,12 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
     raise InputError(
         f"Unknown {what} {name!r}.{suggest(name, options)} Choose from {listing(options, 20)}."
     )
+
+
+def from_options[T](kind: type[T], options: Mapping[str, Any], what: str = "option") -> T:
+    """A dataclass from its fields by name, none of which may be misspelt."""
+    known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{choose(what, key, known): value for key, value in options.items()})
 
 
 def require_whole(name: str, value: object, least: int) -> None:

@@ -59,10 +59,8 @@ def chain(data, centre, seed):
 if __name__ == "__main__":
     one_thread()
     describe_machine()
-    data, start = (
-        brg.simulate(600, 15, guessing=brg.Guessing(0.06), seed=101).data,
-        time.perf_counter(),
-    )
+    data = brg.simulate(600, 15, guessing=brg.Guessing(0.06), seed=101).data
+    start = time.perf_counter()
     fit = brg.fit(brg.Mixture(textbook=True), data, cores=2)
     ours, start = time.perf_counter() - start, time.perf_counter()
     centre = fit.settings["priors"]["guess_time"]["mu"]

@@ -150,10 +150,8 @@ def test_the_trace_works_in_arviz_under_the_users_names(fits):
 
 @pytest.mark.mcmc
 def test_calibration_passes_for_the_model_and_fails_for_another():
-    design, options = (
-        brg.simulate(40, 4, seed=1).data,
-        {"cores": 1, "chains": 1, "draws": 300, "retries": 0},
-    )
+    design = brg.simulate(40, 4, seed=1).data
+    options = {"cores": 1, "chains": 1, "draws": 300, "retries": 0}
     model = brg.IRT("rasch", priors={"b": Normal(0, 1)})
     right = brg.calibrate_by_simulation(model, design, 30, **options)
     wrong = brg.calibrate_by_simulation(

@@ -43,8 +43,8 @@ def test_marginal_likelihood_matches_brute_force(seed, n_persons, n_items, missi
     nodes = grid(params, patterns.longest)
     value, gradient = loglik_and_gradient(params, nodes, patterns.chunks)
     assert value == pytest.approx(reference.marginal_loglik(scores, params), abs=2e-5 * n_persons)
-    joined = loglik_and_gradient_joined(params, nodes, patterns.chunks.joined())
-    assert_allclose(joined[1], gradient)
+    joined = loglik_and_gradient_joined(params.ravel(), patterns.chunks.joined(), nodes)
+    assert_allclose(joined[1], gradient.ravel())
 
 
 def test_long_test_neither_underflows_nor_outruns_the_grid():

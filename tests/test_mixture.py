@@ -10,8 +10,8 @@ from pandas.testing import assert_frame_equal
 
 import bayes_rg as brg
 from bayes_rg.core.mixture.rows import typical_time
-from bayes_rg.models.base import prepare
 from bayes_rg.models.mixture import specify
+from bayes_rg.models.preparing import prepare
 
 pytestmark = pytest.mark.mcmc
 LIMIT = 70

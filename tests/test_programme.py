@@ -126,10 +126,8 @@ def test_guessing_by_group_and_against_a_prior_measure():
     people = sim.persons.assign(w=np.resize([1, 3], 4000))
     data = brg.read(sim.data.to_frame().join(people, "id"), chance=0.25, weight="w")
     flags = brg.Flags.from_indicators(data, sim.rapid)
-    table, true = (
-        brg.subgroups(data, sim.items, flags=flags, by="guesser"),
-        people.groupby("guesser").theta.mean(),
-    )
+    table = brg.subgroups(data, sim.items, flags=flags, by="guesser")
+    true = people.groupby("guesser").theta.mean()
     assert_allclose(table["mean"][:2], true, atol=0.06)
     assert table.mean_all.iloc[1] < true[True] - 0.3
     assert table.rapid_share.iloc[2] == pytest.approx(

@@ -46,7 +46,7 @@ def test_the_testlet_likelihood_and_gradient_match_brute_force():
         return logsumexp(joint, axis=1).sum()
 
     vector = np.append(reference.as_params(brg.simulate_items(6, 1)), 0.7)
-    value, gradient = testlets.loglik_and_gradient(vector, nodes, data.joined())
+    value, gradient = testlets.loglik_and_gradient(vector, data.joined(), nodes)
     assert value == pytest.approx(brute(vector), abs=1e-4)
     assert_allclose(gradient, reference.derivative(brute, vector), atol=1e-4)
 

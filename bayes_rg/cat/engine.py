@@ -97,13 +97,11 @@ def _simulated_answer(
 @kernel
 def give_tests(plan: Plan, takers: Takers, rng: np.random.Generator, keep_steps: bool) -> Outcome:
     """Test each person in turn."""
-    params, ranking, labels, nodes, scan = (
-        plan.params,
-        plan.ranking,
-        plan.labels,
-        plan.nodes,
-        plan.scan,
-    )
+    params = plan.params
+    ranking = plan.ranking
+    labels = plan.labels
+    nodes = plan.nodes
+    scan = plan.scan
     n, n_items, recorded = len(takers.theta), len(params), takers.recorded
     most = min(plan.length, n_items)
     estimates, counts = np.empty((n, 2)), np.zeros((n, 6), np.int64)

@@ -1,13 +1,13 @@
 """The rules of an adaptive test: start, select, score and stop."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from bayes_rg.core.ability import ESTIMATORS
-from bayes_rg.errors import InputError, choose, require_number, require_whole
+from bayes_rg.errors import InputError, choose, from_options, require_number, require_whole
 from bayes_rg.scoring.score import standard_bounds
 
 SELECTIONS = ("information", "nearest", "posterior")
@@ -67,8 +67,7 @@ class Rules:
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         """Rules from keyword arguments, none of which may be misspelt."""
-        known = [entry.name for entry in fields(cls)]
-        return cls(**{choose("option", key, known): value for key, value in options.items()})
+        return from_options(cls, options)
 
     def __post_init__(self) -> None:
         for name, known in {"selection": SELECTIONS, "estimator": ESTIMATORS}.items():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayes_rg.core.compiled import Floats, inlined, kernel
+from bayes_rg.core.compiled import Floats, Ints, inlined, kernel
 
 # Probabilities stay above exp(-60), so a product of ten of them cannot underflow.
 LARGEST_LOGIT = 60.0
@@ -82,6 +82,15 @@ def ability_table(params: Floats, nodes: Floats) -> Floats:
             for k in range(4):
                 table[j, k, q] = terms[k]
     return table
+
+
+@kernel
+def row_probability(params: Floats, item: Ints, theta: Floats) -> Floats:
+    """The probability of a right answer for each pair of item and ability."""
+    right = np.empty(len(item))
+    for row, j in enumerate(item):
+        right[row] = curve(params[j, 0] * theta[row] + params[j, 1], params[j, 2])[0]
+    return right
 
 
 def probability(params: Floats, theta: Floats) -> Floats:

@@ -134,11 +134,9 @@ def _add_pairs(
     for place in range(len(order)):
         row = later = uint64(order[place])
         code, i = codes[row], person[row]
-        x, y, z = (
-            weights[i, 0] * mean[row, 0],
-            weights[i, 0] * mean[row, 1],
-            weights[i, 0] * mean[row, 2],
-        )
+        x = weights[i, 0] * mean[row, 0]
+        y = weights[i, 0] * mean[row, 1]
+        z = weights[i, 0] * mean[row, 2]
         inner = lanes.full(weights[i, 1])
         while later < len(codes) and person[later] == i:
             other = codes[later]

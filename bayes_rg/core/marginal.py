@@ -110,7 +110,7 @@ def sweep_table(
     (starts, links, sampling), size, weights = people, len(nodes), normal_weights(nodes)
     if size % lanes.WIDTH:
         raise ValueError("The nodes must fill whole lanes.")
-    joint, counts = lanes.zeros(1, size)[0], lanes.zeros(len(table) * count, size)
+    joint, counts = lanes.zeros(1, size)[0], lanes.zeros(len(table) if count else 0, size)
     logs, have_logs = np.empty(table.shape), False
     loglik = np.empty(len(starts) - 1)
     kept = np.empty((len(loglik), size if keep == POSTERIOR else 2 * (keep == MOMENTS)))
@@ -154,25 +154,25 @@ def gradient_from_counts(params: Floats, nodes: Floats, counts: Floats) -> Float
     return gradient
 
 
-@kernel
 def loglik_and_counts(params: Floats, nodes: Floats, chunks: Chunks) -> tuple[float, Floats]:
     """The marginal log-likelihood and the expected counts (2J, Q)."""
-    loglik, _, counts = sweep(params, nodes, chunks, NOTHING, np.True_)
-    return loglik.sum(), counts
+    loglik, _, counts = sweep(params, nodes, chunks, NOTHING, True)
+    return float(loglik.sum()), counts
 
 
 @kernel
 def loglik_and_gradient(params: Floats, nodes: Floats, chunks: Chunks) -> tuple[float, Floats]:
     """The marginal log-likelihood and its gradient (J, 3)."""
-    loglik, counts = loglik_and_counts(params, nodes, chunks)
-    return loglik, gradient_from_counts(params, nodes, counts)
+    loglik, _, counts = sweep(params, nodes, chunks, NOTHING, np.True_)
+    return loglik.sum(), gradient_from_counts(params, nodes, counts)
 
 
 @kernel
-def loglik_and_gradient_joined(params: Floats, nodes: Floats, joined: Ints) -> tuple[float, Floats]:
-    """`loglik_and_gradient` on `Chunks.joined`, as a PyTensor graph passes it."""
+def loglik_and_gradient_joined(flat: Floats, joined: Ints, nodes: Floats) -> tuple[float, Floats]:
+    """`loglik_and_gradient` on flattened params and `Chunks.joined`, as a graph passes them."""
     n_starts, n_chunks = np.int64(joined[0]), np.int64(joined[1])
     starts, rest = joined[2 : 2 + n_starts].astype(np.int64), joined[2 + n_starts :]
     parent, last = rest[:n_chunks], rest[n_chunks : 2 * n_chunks]
     chunks = Chunks(starts, rest[2 * n_chunks :], parent, last, np.empty(0))
-    return loglik_and_gradient(np.ascontiguousarray(params), nodes.copy(), chunks)
+    value, gradient = loglik_and_gradient(flat.reshape(-1, 3), nodes, chunks)
+    return value, gradient.ravel()

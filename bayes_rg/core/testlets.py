@@ -31,7 +31,7 @@ class Testlets(NamedTuple):
 
     def joined(self) -> Ints:
         """Everything in one array, after the five sizes."""
-        return np.concatenate([[len(part) for part in self], *self]).astype(np.int64)
+        return np.concatenate([[len(part) for part in self], *self]).astype(np.uint32)
 
 
 def pack_testlets(
@@ -91,8 +91,9 @@ def posterior_moments(
 
 
 @kernel
-def loglik_and_gradient(vector: Floats, nodes: Floats, joined: Ints) -> tuple[float, Floats]:
+def loglik_and_gradient(vector: Floats, joined: Ints, nodes: Floats) -> tuple[float, Floats]:
     """The log-likelihood and gradient of `vector`: (J, 3) params, flattened, then the SD."""
+    joined = joined.astype(np.int64)
     at = np.cumsum(joined[:5]) + 5
     data = Testlets(
         joined[5 : at[0]],
@@ -104,7 +105,7 @@ def loglik_and_gradient(vector: Floats, nodes: Floats, joined: Ints) -> tuple[fl
     params, n = vector[:-1].copy().reshape(-1, 3), len(nodes)
     shifted, joint, table = _tables(params, vector[-1], nodes, data)
     people = (data.starts, data.links, np.empty(0))
-    loglik, _, used = sweep_table(table, nodes.copy(), people, NOTHING, np.True_)
+    loglik, _, used = sweep_table(table, nodes, people, NOTHING, np.True_)
     counts = np.zeros((len(OFFSETS), 2 * len(params), n))
     for k in range(len(table)):
         for q in range(n):

@@ -220,6 +220,10 @@ class Responses(Frozen):
         """The answers that are not `left_out`, on the chosen `items`, which are numbered afresh."""
         return pack(self.person, self.item, self.resp, self.n_persons, items, left_out, share)
 
+    def item_codes(self, rows: Bools | Ints, items: Bools) -> Ints:
+        """The position of each of these rows' items among the chosen `items`."""
+        return (np.cumsum(items) - 1)[self.item[rows]]
+
     def by_person(self, values: np.ndarray) -> Floats:
         """Sum a value of each row within people."""
         return _sums(self.person, values, self.n_persons)

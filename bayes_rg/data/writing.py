@@ -40,10 +40,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     """Write a sheet for each table. Text cells stay text, so "007" keeps its zeros."""
-    buffer, options = (
-        BytesIO(),
-        {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True},
-    )
+    buffer = BytesIO()
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with pd.ExcelWriter(buffer, engine="xlsxwriter", engine_kwargs={"options": options}) as book:
         for name, table in tables.items():
             if len(table) > MOST_SHEET_ROWS:

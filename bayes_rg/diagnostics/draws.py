@@ -2,17 +2,13 @@
 
 import numpy as np
 
-from bayes_rg.core.compiled import Floats
 from bayes_rg.core.mixture import parameters as p
 from bayes_rg.errors import InputError
 from bayes_rg.guessing.flags import Flags
-from bayes_rg.models.base import Setup, prepare
-from bayes_rg.models.estimates import thinned
+from bayes_rg.models.draws import Draws, flattened, standardised
+from bayes_rg.models.preparing import Setup, prepare
 from bayes_rg.models.spec import make_model
 from bayes_rg.results.fit import Fit
-
-# By name, values whose first axis is the draw.
-type Draws = dict[str, Floats]
 
 
 def require_fit(fit: object, by_mcmc: str | None = None) -> None:
@@ -32,23 +28,10 @@ def setup_of(fit: Fit) -> Setup:
     return prepare(model, fit.data, flags, has_prior=fit.settings["method"] != "ml")
 
 
-def _standardised(draws: Draws) -> Draws:
-    mean = draws.get("ability_mean", np.zeros(1))[:, None]
-    sd = draws.get("ability_sd" if "ability_mean" in draws else "population_sd", np.ones(1))[
-        :, None
-    ]
-    return draws | {"a": draws["a"] * sd, "b": (draws["b"] - mean) / sd}
-
-
 def posterior_draws(fit: Fit, most: int) -> Draws:
     """Evenly spaced draws; for ML and MAP, the estimates as one draw."""
     if fit.trace is not None:
-        posterior = fit.trace["posterior"].to_dataset()
-        chosen = thinned(posterior.sizes["chain"] * posterior.sizes["draw"], most)
-        kept = {str(name): v for name, v in posterior.items() if "id" not in v.dims}
-        return _standardised(
-            {k: v.to_numpy().reshape(-1, *v.shape[2:])[chosen] for k, v in kept.items()}
-        )
+        return standardised(flattened(fit.trace["posterior"].to_dataset(), most))
     items = fit.items.dropna(subset="a")
     values = {name: items[name].to_numpy() for name in ("a", "b", "c", *p.BY_ITEM) if name in items}
     if "population_sd" in items:
@@ -56,7 +39,7 @@ def posterior_draws(fit: Fit, most: int) -> Draws:
     if fit.population is not None:
         for name, own in fit.population["estimate"].groupby(lambda label: label.split("[")[0]):
             values[name] = own.to_numpy() if "[" in own.index[0] else own.iloc[0]
-    return _standardised({name: np.asarray(value)[None] for name, value in values.items()})
+    return standardised({name: np.asarray(value)[None] for name, value in values.items()})
 
 
 def prior_draws(setup: Setup, n: int, seed: int) -> Draws:
@@ -68,8 +51,3 @@ def prior_draws(setup: Setup, n: int, seed: int) -> Draws:
     wanted = [v for v in model.unobserved_RVs if "id" not in dims.get(v.name, ())]
     values = pm.draw(wanted, max(n, 2), random_seed=seed, mode="FAST_COMPILE")
     return {v.name: draws[:n] for v, draws in zip(wanted, values, strict=True)}
-
-
-def one_draw(draws: Draws, s: int) -> Draws:
-    """The values of draw `s`, going round if there are fewer."""
-    return {name: values[s % len(values)] for name, values in draws.items()}

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from bayes_rg.diagnostics.draws import posterior_draws, require_fit, setup_of
-from bayes_rg.diagnostics.pointwise import pointwise
+from bayes_rg.diagnostics.pointwise import of_times, pointwise
 from bayes_rg.errors import InputError, count, listing, require_whole
 from bayes_rg.frozen import Frozen
+from bayes_rg.models.mixture import Mixture
 from bayes_rg.results.fit import Fit
 
 
@@ -43,13 +44,15 @@ def loo(fit: Fit, draws: int = 1000) -> Loo:
 
     require_fit(fit, "LOO")
     require_whole("draws", draws, 100)
-    joint, times = pointwise(setup_of(fit), posterior_draws(fit, draws))
+    setup, values = setup_of(fit), posterior_draws(fit, draws)
+    joint = pointwise(setup, values)
     n, varies = len(joint), np.ptp(joint, axis=0) > 1e-6
     weights, k = np.full(joint.shape, -np.log(n)), np.zeros(joint.shape[1])
     smoothed, k[varies] = array_stats.psislw(joint.T[varies])
     weights[:, varies] = smoothed.T - logsumexp(smoothed, axis=1)
     elpd, within = (logsumexp(joint + w, axis=0) for w in (weights, -np.log(n)))
-    if times is not None:  # p(scores | times) is a ratio of two predictive densities
+    if isinstance(setup.model, Mixture):  # p(scores | times) is a ratio of two predictive densities
+        times = of_times(setup, values)
         elpd -= logsumexp(times + weights, axis=0)
         within -= logsumexp(times - np.log(n), axis=0)
     columns = {"elpd": elpd, "pareto_k": k, "reliable": k < min(1 - 1 / np.log10(n), 0.7)}

@@ -8,12 +8,14 @@ import pandas as pd
 
 from bayes_rg.core.compiled import Floats
 from bayes_rg.data.responses import Responses
-from bayes_rg.diagnostics.draws import Draws, one_draw, posterior_draws, prior_draws, setup_of
+from bayes_rg.diagnostics.draws import posterior_draws, prior_draws, setup_of
 from bayes_rg.diagnostics.replicating import Replicator
 from bayes_rg.diagnostics.statistics import STATISTICS, Statistic
 from bayes_rg.errors import InputError, choose, require_whole
 from bayes_rg.guessing.flags import Flags
-from bayes_rg.models.base import Model, prepare
+from bayes_rg.models.base import Model
+from bayes_rg.models.draws import Draws, one_draw
+from bayes_rg.models.preparing import prepare
 from bayes_rg.results.fit import Fit
 
 # The rate of false alarms for each check as a whole, and for each person.
@@ -57,14 +59,7 @@ class Checks:
                 worst, misfit = table["p"].idxmin(), bdtrc(flagged - 1, len(table), LEVEL) < LEVEL
             else:
                 worst, misfit = table["z"].abs().idxmax(), flagged > 0
-            label = (
-                ", ".join(map(str, worst))
-                if isinstance(worst, tuple)
-                else f"{worst:.3g}"
-                if isinstance(worst, float)
-                else str(worst)
-            )
-            rows[name] = (len(table), flagged, label, bool(misfit))
+            rows[name] = (len(table), flagged, _label(worst), bool(misfit))
         table = pd.DataFrame.from_dict(
             rows, "index", columns=["cells", "flagged", "worst", "misfit"]
         )
@@ -78,6 +73,12 @@ class Checks:
     def __repr__(self) -> str:
         warning = "" if self.converged else ", which DID NOT CONVERGE"
         return f"Checks of {self.name}{warning}\n{self.summary.drop(columns='converged')}"
+
+
+def _label(cell: object) -> str:
+    if isinstance(cell, tuple):
+        return ", ".join(map(str, cell))
+    return f"{cell:.3g}" if isinstance(cell, float) else str(cell)
 
 
 def check_fit(fit: Fit, draws: int = 200, seed: int = 0) -> Checks:
@@ -137,10 +138,8 @@ def _judge(statistic: Statistic, observed: Floats, replicated: Floats) -> pd.Dat
     limit = np.quantile(
         (np.abs(gap) / np.sqrt(others + floor)).max(axis=1), 1 - LEVEL, method="higher"
     )
-    z, ends = (
-        (observed - mean) / np.sqrt(variance + floor),
-        np.quantile(replicated, [0.025, 0.975], axis=0),
-    )
+    z = (observed - mean) / np.sqrt(variance + floor)
+    ends = np.quantile(replicated, [0.025, 0.975], axis=0)
     columns = {"observed": observed, "expected": mean, "lower": ends[0], "upper": ends[1], "z": z}
     return pd.DataFrame(columns, statistic.cells).assign(flagged=np.abs(z) > limit)
 
@@ -149,16 +148,12 @@ def _person_fit(
     fit: Fit, r: Replicator, values: Draws, n: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """How often a person's replicated solutions are no more likely than their own."""
-    people, items = fit.persons.iloc[r.people], fit.items
-    mean, sd = 0.0, items["population_sd"].iloc[0] if "population_sd" in items else 1.0
-    if fit.population is not None and "ability_mean" in fit.population.index:
-        mean, sd = fit.population["estimate"][["ability_mean", "ability_sd"]]
+    people, (mean, sd) = fit.persons.iloc[r.people], fit.scale
     theta, se = (people["theta"].to_numpy() - mean) / sd, people["se"].to_numpy() / sd
     resp, p_rapid, below = r.observed.resp, fit.p_rapid[r.rows], np.zeros(len(people))
     for s in range(n):
-        right = r.chance_correct(one_draw(values, s), rng.normal(theta, se), rng).clip(
-            1e-12, 1 - 1e-12
-        )
+        right = r.chance_correct(one_draw(values, s), rng.normal(theta, se), rng)
+        right = right.clip(1e-12, 1 - 1e-12)
         solved = ~np.isnan(resp) & (rng.random(len(resp)) >= p_rapid)
         change = ((rng.random(len(resp)) < right) - resp) * np.log(right / (1 - right))
         below += np.bincount(r.person, np.where(solved, change, 0.0)) <= 0

@@ -7,15 +7,16 @@ import numpy as np
 from scipy import special
 
 from bayes_rg.core.compiled import Floats
+from bayes_rg.core.curves import row_probability
 from bayes_rg.core.mixture import times
 from bayes_rg.core.mixture.likelihood import STRAY
 from bayes_rg.core.mixture.parameters import LEVELS
 from bayes_rg.data.responses import Responses
-from bayes_rg.diagnostics.draws import Draws
-from bayes_rg.models.base import Setup
+from bayes_rg.models.draws import Draws, curves
 from bayes_rg.models.mixture import Mixture, specify
+from bayes_rg.models.preparing import Setup
 from bayes_rg.models.random_difficulty import RandomDifficulty, arrange
-from bayes_rg.scoring.mixture import modelled
+from bayes_rg.scoring.mixture import censored_times, modelled, scaled_positions
 
 
 class Sample(NamedTuple):
@@ -45,24 +46,24 @@ class Replicator:
         rows = np.flatnonzero(use)
         self.rows = rows = rows[np.argsort(data.person[rows], kind="stable")]
         self.people, self.person = np.unique(data.person[rows], return_inverse=True)
-        self.item = (np.cumsum(setup.usable) - 1)[data.item[rows]]
+        self.item = data.item_codes(rows, setup.usable)
         self.item_ids = data.item_ids[setup.usable]
         rt = np.where(data.timed, np.nan if data.rt is None else data.rt, np.nan)[rows]
         self.limit = np.inf if data.time_limit is None else data.time_limit[data.item[rows]]
         if self.mixture is not None:
-            rt[(rt >= self.limit) | (data.status == "timed out")[rows]] = np.inf
+            rt[censored_times(data)[1][rows]] = np.inf
+            self.position = scaled_positions(data, self.mixture.position)[rows]
         self.observed = Sample(np.where(np.isinf(rt), np.nan, data.resp[rows]), rt)
 
     def chance_correct(self, v: Draws, theta: Floats, rng: np.random.Generator) -> Floats:
         """Each row's probability of a right solution at these abilities."""
-        item, h, b = self.item, self.hierarchy, v["b"][self.item]
+        item, h, theta = self.item, self.hierarchy, theta[self.person]
         if h is not None and "group_b" in v:
-            b = v["group_b"][h.group[self.people][self.person], item]
+            theta -= (v["group_b"] - v["b"])[h.group[self.people][self.person], item]
         if h is not None and "testlet_sd" in v:
             effects = rng.normal(size=(len(self.people), len(h.shared))) * h.shared
-            b = b + v["testlet_sd"] * effects[self.person, h.testlet[item]]
-        curve = special.expit((self.setup.model.D * v["a"])[item] * (theta[self.person] - b))
-        return curve + v["c"][item] * (1 - curve)
+            theta -= v["testlet_sd"] * effects[self.person, h.testlet[item]]
+        return row_probability(curves(v, self.setup.model.D), item, theta)
 
     def draw(self, v: Draws, rng: np.random.Generator) -> Sample:
         """One replicate. A mixture's time at or beyond the limit is infinite, with no score."""
@@ -80,13 +81,12 @@ class Replicator:
 
     def _mixture(self, v: Draws, z: Floats, rng: np.random.Generator) -> Sample:
         assert self.mixture is not None
-        person, item, n, place = self.person, self.item, len(self.item), self.mixture.position
+        person, item, n = self.person, self.item, len(self.item)
         level = rng.choice(len(LEVELS), len(z), p=v["level_share"] / v["level_share"].sum())
         speed = rng.normal(v["level_speed"][level] + v["speed_slope"] * z, v["speed_sd"])
-        odds = LEVELS[level][person] + v["guess_effect"][item]
-        if place is not None and self.setup.data.position is not None:
-            position = self.setup.data.position[self.rows]
-            odds += v["position_effect"] * (position - place["centre"]) / place["range"]
+        odds = (
+            LEVELS[level][person] + v["guess_effect"][item] + v["position_effect"] * self.position
+        )
         guess = np.flatnonzero(rng.random(n) < special.expit(odds))
         right = self.chance_correct(v, v["level_ability"][level] + v["ability_sd"] * z, rng)
         right[guess] = v["guess_rate"][item[guess]]
@@ -110,10 +110,8 @@ class Replicator:
 
 def _guess_times(v: Draws, log_bound: Floats, rng: np.random.Generator) -> Floats:
     centre, spread = np.log(v["guess_time"]), v["guess_spread"]
-    tails, bounded = (
-        (float(v["guess_fast_tail"]), float(v["guess_slow_tail"])),
-        np.isfinite(log_bound),
-    )
+    tails = (float(v["guess_fast_tail"]), float(v["guess_slow_tail"]))
+    bounded = np.isfinite(log_bound)
     top = times.to_normal((np.minimum(log_bound, 50.0) - centre) / spread, *tails)
     u = 1 - rng.random(len(top))
     usual = centre + spread * times.from_normal(

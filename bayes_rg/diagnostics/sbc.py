@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from bayes_rg.data.responses import Responses
-from bayes_rg.diagnostics.draws import Draws, one_draw, posterior_draws, prior_draws
+from bayes_rg.diagnostics.draws import posterior_draws, prior_draws
 from bayes_rg.diagnostics.replicating import Replicator
 from bayes_rg.errors import InputError, require_whole
 from bayes_rg.frozen import Frozen
 from bayes_rg.guessing.flags import Flags
-from bayes_rg.models.base import Model, prepare
+from bayes_rg.models.base import Model
+from bayes_rg.models.draws import Draws, one_draw
 from bayes_rg.models.fitting import fit
 from bayes_rg.models.mixture import Mixture
+from bayes_rg.models.preparing import prepare
 from bayes_rg.replication.design import Study
 from bayes_rg.replication.runner import run
 from bayes_rg.replication.tables import tabulate
@@ -96,9 +98,8 @@ def calibrate_by_simulation(
         raise InputError("Calibrate 'rasch' without unit_slope, which only rescales its results.")
     setup = prepare(model, design, flags, has_prior=True)
     settings = {
-        "models": (model, fitted),
-        "design": design,
-        "rapid": None if setup.flags is None else setup.rapid,
+        "replicator": Replicator(setup),
+        "fitted": fitted,
         "truths": prior_draws(setup, runs, seed),
         "sampler": sampler,
     }
@@ -114,22 +115,16 @@ def calibrate_by_simulation(
 def _run(
     rng: np.random.Generator,
     run: int,
-    models: tuple[Model, Model],
-    design: Responses,
-    rapid: np.ndarray | None,
+    replicator: Replicator,
+    fitted: Model,
     truths: Draws,
     sampler: dict[str, Any],
 ) -> list[dict[str, Any]]:
-    def flags(data: Responses) -> Flags | None:
-        return None if rapid is None else Flags.from_indicators(data, rapid)
-
-    truth, replicator = (
-        one_draw(truths, run),
-        Replicator(prepare(models[0], design, flags(design), has_prior=True)),
-    )
+    truth, setup = one_draw(truths, run), replicator.setup
     data = replicator.as_data(replicator.draw(truth, rng))
     options = {"cores": 1, "seed": int(rng.integers(2**32)), "progress": False} | sampler
-    found = fit(models[1], data, flags=flags(data), **options)  # type: ignore[arg-type]
+    flags = None if setup.flags is None else Flags.from_indicators(data, setup.rapid)
+    found = fit(fitted, data, flags=flags, **options)  # type: ignore[arg-type]
     draws, rows = posterior_draws(found, 1000), []
     for kind in [name for name in ("a", "b", "c", *found.settings["priors"]) if name in truth]:
         own = draws.pop(kind, np.empty((0, 0)))

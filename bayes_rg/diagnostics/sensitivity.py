@@ -8,11 +8,11 @@ import pandas as pd
 
 from bayes_rg.core.compiled import Floats
 from bayes_rg.core.priors import FAMILIES
-from bayes_rg.diagnostics.draws import Draws, posterior_draws, require_fit, setup_of
+from bayes_rg.diagnostics.draws import posterior_draws, require_fit, setup_of
 from bayes_rg.diagnostics.pointwise import pointwise
 from bayes_rg.errors import InputError, require_whole
-from bayes_rg.models.base import Setup
-from bayes_rg.models.estimates import thinned
+from bayes_rg.models.draws import Draws, flattened
+from bayes_rg.models.preparing import Setup
 from bayes_rg.results.fit import Fit
 
 THRESHOLD = 0.05
@@ -56,15 +56,14 @@ def prior_sensitivity(fit: Fit, draws: int = 2000) -> pd.DataFrame:
     assert fit.trace is not None
     setup, values = setup_of(fit), posterior_draws(fit, draws)
     posterior = fit.trace["posterior"].to_dataset()
-    chosen = thinned(posterior.sizes["chain"] * posterior.sizes["draw"], draws)
     kept = {
-        name: (("chain", "draw", *v.dims[2:]), v.to_numpy().reshape(1, -1, *v.shape[2:])[:, chosen])
-        for name, v in posterior.items()
-        if name in (*"abc", *fit.settings["priors"]) and np.ptp(v.to_numpy(), axis=(0, 1)).any()
+        name: (posterior[name].dims, own[None])
+        for name, own in flattened(posterior, draws).items()
+        if name in (*"abc", *fit.settings["priors"]) and np.ptp(own, axis=0).any()
     }
     terms = {
         "log_prior": _log_prior(fit, setup, values),
-        "log_likelihood": pointwise(setup, values)[0].sum(axis=1),
+        "log_likelihood": pointwise(setup, values).sum(axis=1),
     }
     groups = {
         name: xr.Dataset({"total": (("chain", "draw"), term[None])}) for name, term in terms.items()

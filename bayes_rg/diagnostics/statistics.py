@@ -103,20 +103,14 @@ def pairs(r: Replicator) -> Statistic | None:
     most = most[np.lexsort((together.col[most], together.row[most]))]
     if not len(most):
         return None
-    first, second, pair = (
-        together.row[most],
-        together.col[most],
-        np.full((n_items, n_items), -1, np.int32),
-    )
+    first = together.row[most]
+    second = together.col[most]
+    pair = np.full((n_items, n_items), -1, np.int32)
     pair[first, second] = pair[second, first] = np.arange(len(most))
 
     def values(sample: Sample) -> Floats:
-        return np.log(_cross_tables(r.person, r.item, sample.resp, pair, len(most)) + 0.5) @ [
-            1,
-            -1,
-            -1,
-            1,
-        ]
+        tables = _cross_tables(r.person, r.item, sample.resp, pair, len(most))
+        return np.log(tables + 0.5) @ [1, -1, -1, 1]
 
     index = pd.MultiIndex.from_arrays(
         [r.item_ids[first], r.item_ids[second]], names=["item", "other"]

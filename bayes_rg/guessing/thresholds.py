@@ -77,8 +77,10 @@ def _if_plausible(threshold: float, times: Floats) -> Estimate:
 def _two_normals(x: Floats, sizes: Floats, cut: float) -> tuple[float, Floats]:
     """EM from a split at `cut`: the log-likelihood, and rows of weights, means and SDs."""
     member = np.empty((2, len(x)))
-    member[0] = np.where(x <= cut, 0.999, 0.001)
-    member[1] = 1.0 - member[0]
+    n_times = 0.0
+    for n in range(len(x)):
+        member[0, n], member[1, n] = (0.999, 0.001) if x[n] <= cut else (0.001, 0.999)
+        n_times += sizes[n]
     parts, loglik = np.empty((3, 2)), -math.inf
     for _ in range(500):
         for k in range(2):
@@ -86,7 +88,7 @@ def _two_normals(x: Floats, sizes: Floats, cut: float) -> tuple[float, Floats]:
             for n in range(len(x)):
                 share = member[k, n] * sizes[n]
                 mass, first, second = mass + share, first + share * x[n], second + share * x[n] ** 2
-            weight, mean = mass / sizes.sum(), first / mass
+            weight, mean = mass / n_times, first / mass
             # The floor keeps a component from collapsing onto tied or outlying times.
             sd = math.sqrt(max(second / mass - mean**2, 0.15**2))
             parts[0, k], parts[1, k], parts[2, k] = weight, mean, sd

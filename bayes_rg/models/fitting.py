@@ -2,19 +2,27 @@
 
 import secrets
 import warnings
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from bayes_rg.data.formats import Source
 from bayes_rg.data.responses import Responses, require_responses
-from bayes_rg.errors import ConvergenceWarning, DataWarning, InputError, choose, require_whole
+from bayes_rg.errors import (
+    ConvergenceWarning,
+    DataWarning,
+    InputError,
+    choose,
+    from_options,
+    require_whole,
+)
 from bayes_rg.guessing.flags import Flags
 from bayes_rg.limits import require_size
-from bayes_rg.models import estimates
-from bayes_rg.models.base import Model, Setup, prepare
+from bayes_rg.models import curve_estimates, estimates
+from bayes_rg.models.base import Model
 from bayes_rg.models.effort_moderated import guess_logliks
 from bayes_rg.models.mixture import Mixture
+from bayes_rg.models.preparing import Setup, prepare
 from bayes_rg.models.random_difficulty import RandomDifficulty
 from bayes_rg.models.sampling import Sampler, sample
 from bayes_rg.progress import progress_bar
@@ -71,8 +79,7 @@ def fit(
         Naming the items that were set aside or have no variance.
     """
     method = choose("method", method, METHODS)
-    known = [field.name for field in fields(Sampler)]
-    options = Sampler(**{choose("option", key, known): value for key, value in sampler.items()})
+    options = from_options(Sampler, sampler)
     seed = secrets.randbits(32) if seed is None else seed
     require_whole("seed", seed, 0)
     if isinstance(model, Model):
@@ -101,7 +108,7 @@ def fit(
     settings = _settings(setup, method, found) | {"built_by_hand": not isinstance(model, Model)}
     if method == "mcmc":
         settings |= {"seed": int(seed), "sampler": asdict(options)}
-    guesses = guess_logliks(data, setup.rapid & setup.usable[data.item])
+    guesses = guess_logliks(data, setup.guess_rows)
     if setup.weighted and data.weight is not None:
         guesses *= data.weight / data.weight.mean()
     result = Fit(
@@ -145,7 +152,7 @@ def _family(model: Model) -> ModuleType:
         from bayes_rg.models import random_estimates
 
         return random_estimates
-    return estimates
+    return curve_estimates
 
 
 def _setup_of(graph: object, data: Responses, flags: Flags | None, method: str) -> Setup:

@@ -8,10 +8,13 @@ import numpy as np
 
 from bayes_rg.core import priors as distributions
 from bayes_rg.core.compiled import Floats
+from bayes_rg.core.mixture.parameters import to_vector
 from bayes_rg.core.mixture.rows import Rows, typical_time
 from bayes_rg.core.priors import Beta, LogNormal, Normal, Prior
 from bayes_rg.errors import InputError, choose, require_number
-from bayes_rg.models.base import Model, Setup, chance_prior
+from bayes_rg.models.base import Model
+from bayes_rg.models.draws import Draws, curves, each_draw
+from bayes_rg.models.preparing import Setup, chance_prior
 from bayes_rg.scoring.mixture import mixture_rows
 
 if TYPE_CHECKING:
@@ -148,3 +151,8 @@ def specify(setup: Setup) -> Specification:
     )
     rows = mixture_rows(data, usable, bounds, position)
     return Specification(setup, rows, typical, position, priors, fixed)
+
+
+def as_vectors(draws: Draws, D: float) -> Floats:
+    """(S, P): draws in the form that `core.mixture` takes."""
+    return np.array([to_vector(curves(values, D), values) for values in each_draw(draws)])

@@ -8,15 +8,10 @@ import xarray as xr
 from bayes_rg.core.mixture import parameters as p
 from bayes_rg.core.mixture.posterior import implied_thresholds
 from bayes_rg.errors import InputError
-from bayes_rg.models.base import Setup
-from bayes_rg.models.estimates import (
-    Estimates,
-    item_draws,
-    summarise_items,
-    summarise_population,
-    thinned,
-)
-from bayes_rg.models.mixture import Specification, specify
+from bayes_rg.models.draws import flattened, sampled, summarise_items, summarise_population
+from bayes_rg.models.estimates import Estimates
+from bayes_rg.models.mixture import Specification, as_vectors, specify
+from bayes_rg.models.preparing import Setup
 from bayes_rg.results.convergence import Convergence
 from bayes_rg.scoring.mixture import mixture_scores
 
@@ -41,8 +36,7 @@ def summarise(setup: Setup, trace: xr.DataTree, verdict: Convergence) -> Estimat
     persons = found.persons
     for name, error in {"theta": "se", "speed": "speed_se"}.items():
         if name in posterior:
-            draws = posterior[name].to_numpy()
-            persons[name], persons[error] = draws.mean(axis=(0, 1)), draws.std(axis=(0, 1), ddof=1)
+            persons[name], persons[error] = sampled(posterior, name)
     return replace(found, persons=persons, trace=trace)
 
 
@@ -51,17 +45,7 @@ def _estimates(
 ) -> Estimates:
     """Estimates are means over the draws in `centre`; SDs come from those in `around`."""
     setup, names = spec.setup, ("a", "b", "c", *p.BY_ITEM)
-    curves = item_draws(setup, centre)
-    flat = {
-        name: centre[name].to_numpy().reshape(len(curves), *centre[name].shape[2:])
-        for name in (*p.BY_ITEM, *p.BY_LEVEL, *p.SHARED)
-    }
-    vectors = np.array(
-        [
-            p.to_vector(curves[s], {name: draws[s] for name, draws in flat.items()})
-            for s in thinned(len(curves), SCORING_DRAWS)
-        ]
-    )
+    vectors = as_vectors(flattened(centre, SCORING_DRAWS), setup.model.D)
     scores = mixture_scores(setup.data, setup.usable, spec.rows, vectors)
     items = summarise_items(centre, names, around) | {
         "threshold": implied_thresholds(vectors.mean(axis=0), spec.rows),

@@ -9,7 +9,7 @@ from bayes_rg.core.compiled import Floats
 from bayes_rg.core.mixture.parameters import BY_ITEM, N_LEVELS
 from bayes_rg.core.priors import POSITIVE, UNIT
 from bayes_rg.models.mixture import Specification
-from bayes_rg.models.pymc_irt import item_mode
+from bayes_rg.models.pymc_parts import item_mode
 
 DIMS = {
     **dict.fromkeys(BY_ITEM, "item"),
@@ -42,11 +42,9 @@ def start(spec: Specification) -> tuple[dict[str, Any], Floats, Floats]:
     residual = rows.log_time - np.log(spec.typical)[rows.item]
     slow = residual[residual > np.log(FIRST_THRESHOLD)]
     spread = max(float(slow.std()), 0.05) if len(slow) else 0.5
-    ones, n, guesses = (
-        np.ones(rows.n_items),
-        np.bincount(rows.item, minlength=rows.n_items),
-        fast.sum(),
-    )
+    ones = np.ones(rows.n_items)
+    n = np.bincount(rows.item, minlength=rows.n_items)
+    guesses = fast.sum()
     by_item, by_guess = 1 / np.sqrt(1 + n), 1 / np.sqrt(1 + guesses / 10)
     by_person = 1 / np.sqrt(rows.n_persons)
     value_and_scale = {

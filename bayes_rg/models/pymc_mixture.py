@@ -11,7 +11,7 @@ from bayes_rg.core.compiled import Floats
 from bayes_rg.core.mixture import likelihood, posterior
 from bayes_rg.core.mixture import parameters as p
 from bayes_rg.core.priors import LogNormal
-from bayes_rg.models import pymc_irt
+from bayes_rg.models import pymc_parts
 from bayes_rg.models.kernel_op import KernelOp, runtime
 from bayes_rg.models.mixture import PRIORS, Specification
 from bayes_rg.models.mixture_start import DIMS, coordinates_of, start
@@ -26,7 +26,7 @@ class MixtureLikelihood(KernelOp):
 
 def new_model(spec: Specification) -> pm.Model:
     """An empty model with the mixture's dimensions."""
-    model = pymc_irt.new_model(spec.setup)
+    model = pymc_parts.new_model(spec.setup)
     levels = np.arange(p.N_LEVELS)
     model.add_coords({"level": levels, "upper_level": levels[1:], "feature": ["any", "share"]})
     return model
@@ -93,17 +93,17 @@ def explicit(spec: Specification) -> pm.Model:
     timed, log_time = ~np.isnan(rows.log_time), np.nan_to_num(rows.log_time)
     can = np.flatnonzero(rows.open)
     with new_model(spec) as model:
-        a, b, c = pymc_irt.explicit_items(spec.setup)
+        a, b, c = pymc_parts.explicit_items(spec.setup)
         v = define(
             spec,
-            lambda name: pymc_irt.variable(
+            lambda name: pymc_parts.variable(
                 name, spec.priors[name], dims=DIMS.get(name), initval=first[name]
             ),
         )
         theta, speed = pm.Flat("theta", dims="id"), pm.Flat("speed", dims="id")
 
-        logit = spec.setup.model.D * a[item] * (theta[person] - b[item])
-        right = c[item] + (1 - c[item]) * pt.sigmoid(logit)
+        slope = spec.setup.model.D * a[item]
+        right = pymc_parts.chance_correct(slope, theta[person] - b[item], c[item])
         solution = (score == 1) * pt.log(right) + (score == 0) * pt.log1p(-right)
         residual = log_time + speed[person] - v["intensity"][item]
         z, density = _warp(residual, v["spread"][item], v["fast_tail"], v["slow_tail"])
@@ -145,7 +145,7 @@ def marginal(spec: Specification) -> pm.Model:
     layout = _empty_layout()
     mode = _search(spec, layout).run()
     with new_model(spec) as model:
-        _integrated(spec, pymc_irt.whitened(mode.centre, mode.root), layout)
+        _integrated(spec, pymc_parts.whitened(mode.centre, mode.root), layout)
     return model
 
 
@@ -157,11 +157,11 @@ def _integrated(spec: Specification, coordinates: Any, layout: list[Any]) -> Any
         prior, centre = spec.priors[name], {}
         if name == "guess_time" and isinstance(prior, LogNormal):  # by default set by the data
             centre = {"mu": runtime("centre", [float(prior.mu)])[0]}
-        return pymc_irt.constrained(
+        return pymc_parts.constrained(
             name, prior, coordinates[places[name]], DIMS.get(name), **centre
         )
 
-    params = pymc_irt.items_from(coordinates[: spec.setup.structure.size], spec.setup)
+    params = pymc_parts.items_from(coordinates[: spec.setup.structure.size], spec.setup)
     vector = p.to_vector(params, define(spec, free), pt)
     pm.Potential("resp", MixtureLikelihood()(vector, *layout)[0])
     return vector

@@ -11,7 +11,7 @@ import pytensor.tensor as pt
 from bayes_rg.core import testlets
 from bayes_rg.core.curves import PROBIT_VARIANCE
 from bayes_rg.core.priors import POSITIVE
-from bayes_rg.models import pymc_irt
+from bayes_rg.models import pymc_parts
 from bayes_rg.models.kernel_op import KernelOp, runtime
 from bayes_rg.models.nesting import Level, nested
 from bayes_rg.models.random_difficulty import Hierarchy
@@ -29,7 +29,7 @@ class TestletLikelihood(KernelOp):
 
 def new_model(h: Hierarchy) -> pm.Model:
     """An empty model with the hierarchy's dimensions."""
-    model, groups = pymc_irt.new_model(h.setup), h.group_names
+    model, groups = pymc_parts.new_model(h.setup), h.group_names
     model.add_coords({"family": h.family_names, "group": groups, "later_group": groups[1:]})
     return model
 
@@ -58,14 +58,14 @@ def explicit(h: Hierarchy) -> pm.Model:
     setup, (person, cell, score) = h.setup, h.rows
     item = cell % h.shape[1]
     with new_model(h) as model:
-        v = {k: pymc_irt.variable(k, prior, dims=DIMS.get(k)) for k, prior in h.priors.items()}
+        v = {k: pymc_parts.variable(k, prior, dims=DIMS.get(k)) for k, prior in h.priors.items()}
         if setup.structure.common_slope:
-            a = pymc_irt.variable("common_a", setup.prior.a) * np.ones(h.shape[1])
+            a = pymc_parts.variable("common_a", setup.prior.a) * np.ones(h.shape[1])
         else:
-            a = pymc_irt.variable("family_a", setup.prior.a, dims="family")[h.family]
+            a = pymc_parts.variable("family_a", setup.prior.a, dims="family")[h.family]
         if "within_family_a_sd" in v:
             a = a * pt.exp(v["within_family_a_sd"] * pm.Normal("clone_a", dims="item"))
-        a, c = pm.Deterministic("a", a, dims="item"), pymc_irt.explicit_lower(setup)
+        a, c = pm.Deterministic("a", a, dims="item"), pymc_parts.explicit_lower(setup)
         distribution, arguments = _pool(v)
         if "within_family_sd" in v:
             b = distribution("family_b", **arguments, dims="family")[h.family]
@@ -84,7 +84,7 @@ def explicit(h: Hierarchy) -> pm.Model:
                 v["testlet_sd"] * h.shared * pm.Normal("testlet_effect", dims=("id", "testlet"))
             )
             met = met + effect[person, h.testlet[item]]
-        p = c[item] + (1 - c[item]) * pt.sigmoid(setup.model.D * a[item] * (theta[person] - met))
+        p = pymc_parts.chance_correct(setup.model.D * a[item], theta[person] - met, c[item])
         pm.Bernoulli("resp", p=p, observed=score.astype(int))
     return model
 
@@ -102,13 +102,10 @@ def marginal(h: Hierarchy) -> pm.Model:
         for name, prior in h.priors.items():
             free = take(n_groups - 1) if name in DIMS else take(1)[0]
             start = -0.7 * (prior.support == POSITIVE)
-            v[name] = pymc_irt.constrained(name, prior, start + 0.5 * free, DIMS.get(name))
+            v[name] = pymc_parts.constrained(name, prior, start + 0.5 * free, DIMS.get(name))
         lower = pt.as_tensor(np.nan_to_num(structure.fixed_lower))
         if len(free := np.flatnonzero(structure.free_lower)):
-            logit = 0.5 * take(len(free)) - 1.2
-            value = pt.sigmoid(logit)
-            log_jacobian = -(pt.softplus(logit) + pt.softplus(-logit)).sum()
-            pm.Potential("c_prior", pymc_irt.log_prior(setup.prior.c, value) + log_jacobian)
+            value = pymc_parts.with_prior("c", setup.prior.c, 0.5 * take(len(free)) - 1.2)
             lower = lower[free].set(value)
         slope = pt.tile(setup.model.D * _slopes(h, v, take), n_groups)
         lower = pt.tile(pm.Deterministic("c", lower, dims="item"), n_groups)
@@ -117,10 +114,10 @@ def marginal(h: Hierarchy) -> pm.Model:
         params = pt.stack([slope, slope * (mean - b), lower], axis=1)
         if "testlet_sd" in v:
             vector = pt.concatenate([params.ravel(), v["testlet_sd"][None]])
-            loglik = TestletLikelihood()(vector, h.nodes, runtime("sets", h.testlets.joined()))
+            loglik = TestletLikelihood()(vector, runtime("sets", h.testlets.joined()), h.nodes)
         else:
             chunks = runtime("chunks", h.patterns.chunks.joined())
-            loglik = pymc_irt.MarginalLikelihood()(params, h.nodes, chunks)
+            loglik = pymc_parts.MarginalLikelihood()(params.ravel(), chunks, h.nodes)
         pm.Potential("resp", loglik[0])
     return model
 
@@ -136,7 +133,7 @@ def _slopes(h: Hierarchy, v: Mapping[str, Any], take: Callable[[int], Any]) -> A
         evidence = (known[1], rough)
         levels = [Level(h.family, v["within_family_a_sd"])] if "within_family_a_sd" in v else []
         logs, density = nested((rough.mean(), 0.6), levels, evidence, take, n_items)
-    density += pymc_irt.log_prior(setup.prior.a, pt.exp(logs[0])) + logs[0].sum()
+    density += pymc_parts.log_prior(setup.prior.a, pt.exp(logs[0])) + logs[0].sum()
     pm.Potential("a_prior", density)
     if "within_family_a_sd" in v:
         pm.Deterministic("family_a", pt.exp(logs[0]), dims="family")

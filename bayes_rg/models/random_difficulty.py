@@ -17,7 +17,8 @@ from bayes_rg.core.threads import one_blas_thread
 from bayes_rg.data.responses import Responses
 from bayes_rg.errors import InputError, choose
 from bayes_rg.guessing.flags import Flags
-from bayes_rg.models.base import Model, Setup
+from bayes_rg.models.base import Model
+from bayes_rg.models.preparing import Setup
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -108,7 +109,8 @@ class Hierarchy:
     def rows(self) -> tuple[Ints, Ints, Floats]:
         """The person, cell and score of each answer that is used."""
         data, use = self.setup.data, self.setup.rows
-        cell = self.group[data.person[use]] * self.shape[1] + self.setup.item_codes(use)
+        item = data.item_codes(use, self.setup.usable)
+        cell = self.group[data.person[use]] * self.shape[1] + item
         return data.person[use], cell, data.resp[use]
 
     @cached_property

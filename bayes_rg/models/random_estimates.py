@@ -9,15 +9,16 @@ from bayes_rg.core import marginal, testlets
 from bayes_rg.core.compiled import Floats
 from bayes_rg.core.curves import to_params
 from bayes_rg.errors import InputError
-from bayes_rg.models.base import Setup
-from bayes_rg.models.estimates import (
+from bayes_rg.models.draws import (
     SCORING_DRAWS,
-    Estimates,
-    item_draws,
+    each_draw,
+    flattened,
+    sampled,
     summarise_items,
     summarise_population,
-    thinned,
 )
+from bayes_rg.models.estimates import Estimates
+from bayes_rg.models.preparing import Setup
 from bayes_rg.models.random_difficulty import Hierarchy, arrange
 from bayes_rg.results.convergence import Convergence
 from bayes_rg.scoring.persons import person_table
@@ -34,14 +35,13 @@ def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
 def summarise(setup: Setup, trace: xr.DataTree, verdict: Convergence) -> Estimates:
     """Posterior means and SDs. Abilities are averaged exactly over their conditional posterior."""
     h, posterior = arrange(setup), trace["posterior"].to_dataset()
-    n = len(item_draws(setup, posterior))
-    flat = {str(k): v.to_numpy().reshape(n, *v.shape[2:]) for k, v in posterior.items()}
-    if "theta" in flat:
-        theta, se = flat["theta"].mean(axis=0), flat["theta"].std(axis=0, ddof=1)
+    flat = flattened(posterior)
+    if "theta" in posterior:
+        theta, se = sampled(posterior, "theta")
     else:
-        chosen = thinned(n, SCORING_DRAWS)
-        each = (visit(h, {name: draws[s] for name, draws in flat.items()})[1] for s in chosen)
-        theta, square = sum(each, np.zeros((2, len(h.group)))) / len(chosen)
+        some = flattened(posterior, SCORING_DRAWS)
+        each = (visit(h, values)[1] for values in each_draw(some))
+        theta, square = sum(each, np.zeros((2, len(h.group)))) / len(some["a"])
         se = np.sqrt(square - theta**2)
     items = summarise_items(posterior, ("a", "b", "c"), posterior)
     if "family_b" in posterior:

@@ -1,10 +1,9 @@
 """Models as TOML."""
 
 import tomllib
-from dataclasses import fields
 
 from bayes_rg.data.formats import read_text
-from bayes_rg.errors import InputError, choose, listing
+from bayes_rg.errors import InputError, choose, from_options, listing
 from bayes_rg.files import FilePath
 from bayes_rg.models.base import Model
 from bayes_rg.models.effort_moderated import EffortModerated
@@ -27,9 +26,7 @@ def model_class(name: object) -> type[Model]:
 def make_model(name: object, settings: dict[str, object]) -> Model:
     """Build a model from its name and settings, none of which may be misspelt."""
     model = model_class(name)
-    known = [field.name for field in fields(model)]
-    what = f"setting of the {model.name} model:"
-    return model(**{choose(what, key, known): value for key, value in settings.items()})  # type: ignore[arg-type]
+    return from_options(model, settings, f"setting of the {model.name} model:")
 
 
 def read_spec(path: FilePath) -> Model:

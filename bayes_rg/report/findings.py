@@ -132,7 +132,7 @@ def _guessing(flags: Flags) -> Iterator[Finding]:
 def _scores(effects: Effects) -> Iterator[Finding]:
     people = effects.persons
     shift = people.loc[people["n_rapid"] > 0, "shift"].dropna()
-    sd = effects.items["population_sd"].iloc[0] if "population_sd" in effects.items else 1.0
+    sd = effects.fits["effort-moderated"].scale[1]
     if len(shift):
         yield Finding(
             f"Leaving the flagged answers out moves those people's scores by {shift.mean():+.2f} "

@@ -33,29 +33,39 @@ def modelled(data: Responses, usable: Bools) -> Bools:
     return (data.answered | (data.status == "timed out")) & usable[data.item]
 
 
-def mixture_rows(
-    data: Responses, usable: Bools, bounds: Floats, position: Mapping[str, float] | None
-) -> Rows:
-    """The `modelled` rows. `bounds` are in seconds; `position` gives a centre and a range."""
-    use = modelled(data, usable)
+def censored_times(data: Responses) -> tuple[Floats, Bools]:
+    """Each row's usable time up to any limit, and whether it reached that."""
     seconds = np.where(data.timed, np.nan if data.rt is None else data.rt, np.nan)
     limit = np.nan if data.time_limit is None else data.time_limit[data.item]
     censored = (data.status == "timed out") | (seconds >= limit)
-    places = np.zeros(len(data))
-    if position is not None:
-        if data.position is None:
-            raise InputError(
-                "This mixture has a position effect. Name the column with position= (--position)."
-            )
-        places = (data.position - position["centre"]) / position["range"]
+    return np.where(censored, limit, seconds), censored
+
+
+def scaled_positions(data: Responses, scale: Mapping[str, float] | None) -> Floats:
+    """Each row's position less a centre, over a range; with no `scale`, zeros."""
+    if scale is None:
+        return np.zeros(len(data))
+    if data.position is None:
+        raise InputError(
+            "This mixture has a position effect. Name the column with position= (--position)."
+        )
+    return (data.position - scale["centre"]) / scale["range"]
+
+
+def mixture_rows(
+    data: Responses, usable: Bools, bounds: Floats, position: Mapping[str, float] | None
+) -> Rows:
+    """The `modelled` rows. `bounds` are in seconds, and `position` is a scale."""
+    use = modelled(data, usable)
+    seconds, censored = censored_times(data)
     return Rows(
         n_persons=data.n_persons,
         person=data.person[use],
-        item=(np.cumsum(usable) - 1)[data.item[use]],
+        item=data.item_codes(use, usable),
         score=data.resp[use],
-        log_time=np.log(np.where(censored, limit, seconds))[use],
+        log_time=np.log(seconds[use]),
         censored=censored[use],
-        position=places[use],
+        position=scaled_positions(data, position)[use],
         log_bound=np.log(bounds),
     )
 

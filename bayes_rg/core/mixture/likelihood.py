@@ -166,10 +166,9 @@ def fill(vector: Floats, whole: Ints, real: Floats) -> tuple[Tables, Floats, Flo
 @kernel
 def loglik_and_gradient(vector: Floats, whole: Ints, real: Floats) -> tuple[float, Floats]:
     """The log-likelihood of scores and log times, and its gradient."""
-    vector = np.ascontiguousarray(vector)
     abilities, speeds = part(real, layout.ABILITIES), part(real, layout.SPEEDS)
     tables, by_time, by_guess = fill(vector, whole, real)
-    found = sweep(tables, whole, len(abilities), len(speeds), len(vector) < 0)
+    found = sweep(tables, whole, len(abilities), len(speeds), np.False_)
     used, gradient = found.counts, np.zeros(len(vector))
     items, (by_item, _, by_shared) = p.parts(vector)[0], p.parts(gradient)
     answers = used.answer.reshape(-1, len(abilities))[:-1]

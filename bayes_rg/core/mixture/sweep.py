@@ -106,7 +106,9 @@ def _count(counts: Floats, margin: Floats, size: int, at: Ints, start: int, end:
 
 
 @kernel
-def sweep(tables: Tables, whole: Ints, n_abilities: int, n_speeds: int, detail: bool) -> Sweep:
+def sweep(
+    tables: Tables, whole: Ints, n_abilities: int, n_speeds: int, detail: bool | np.bool_
+) -> Sweep:
     """Visit each person's posterior."""
     answer, time, solving, guessing, guess, population = tables
     used_answer, used_time = np.zeros(len(answer)), np.zeros(len(time))

@@ -67,7 +67,6 @@ def to_normal(u: Floats, fast: float, slow: float) -> Floats:
     return z
 
 
-@kernel
 def from_normal(z: Floats, fast: float, slow: float) -> Floats:
     """u for each z, by interpolation in asinh(u)."""
     s = np.linspace(-12.0, 12.0, 4801)
