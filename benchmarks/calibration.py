@@ -1,25 +1,12 @@
 """3PL ML calibration plus EAP on 5,000 x 30 against Python mirt and R mirt, on one thread."""
 
-import numpy as np
 import pandas as pd
-from common import NAEP, describe_machine, fastest, matrix, one_thread, r_mirt
-from scipy.special import expit, logsumexp
+from common import NAEP, describe_machine, fastest, fine_loglik, matrix, one_thread, r_mirt
 from threadpoolctl import threadpool_limits
 
 import bayes_rg as brg
 
 SEEDS = (101, 102, 103, 104, 105)
-
-
-def fine_loglik(scores, slope, intercept, lower):
-    """The marginal log-likelihood on 801 points, written apart from the package's own."""
-    nodes = np.linspace(-8, 8, 801)
-    log_weights = -0.5 * nodes**2 - logsumexp(-0.5 * nodes**2)
-    logit = np.outer(nodes, slope) + np.asarray(intercept)
-    wrong = (1 - np.asarray(lower)) * expit(-logit)
-    right = np.asarray(lower) + (1 - np.asarray(lower)) * expit(logit)
-    by_node = scores @ np.log(right).T + (1 - scores) @ np.log(wrong).T
-    return logsumexp(by_node + log_weights, axis=1).sum()
 
 
 def compare(seed):

@@ -11,11 +11,21 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logsumexp
 
 import bayes_rg as brg
 
 DATA = Path(os.environ.get("BAYES_RG_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 NAEP = DATA / "naep" / "math_30_items.csv"
+# People, items, and items for each person. No code was tuned on these shapes or on this seed.
+SHAPES = {
+    "small": (500, 14, 14),
+    "usual": (3000, 40, 40),
+    "ten times": (30_000, 40, 40),
+    "sparse": (6000, 240, 24),
+    "long": (1500, 160, 160),
+}
+SEED = 2718
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
@@ -56,6 +66,16 @@ def matrix(data, values=None):
     scores = np.full((data.n_persons, data.n_items), np.nan)
     scores[data.person, data.item] = data.resp if values is None else values
     return scores
+
+
+def fine_loglik(scores, slope, intercept, lower):
+    """The marginal log-likelihood on 801 points, written apart from the package's own."""
+    nodes, lower = np.linspace(-8, 8, 801), np.asarray(lower)
+    log_weights = -0.5 * nodes**2 - logsumexp(-0.5 * nodes**2)
+    logit = np.outer(nodes, slope) + np.asarray(intercept)
+    right, wrong = lower + (1 - lower) * expit(logit), (1 - lower) * expit(-logit)
+    by_node = (scores == 1) @ np.log(right).T + (scores == 0) @ np.log(wrong).T
+    return logsumexp(by_node + log_weights, axis=1).sum()
 
 
 def r_mirt(data, itemtype, tolerance=1e-4):

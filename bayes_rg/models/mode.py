@@ -30,7 +30,7 @@ def find_mode(
 ) -> Mode:
     """Climb from `x` in rounds, each after a `refocus`, and whitened by the last curvature."""
     measured_at, peaked = None, False
-    with one_blas_thread():
+    with one_blas_thread(), np.errstate(all="ignore"):  # `_climb` steps back from an overflow
         for round_number in range(MOST_ROUNDS):
             refocus(x)
             if round_number > 1 and (

@@ -1,10 +1,11 @@
-"""A PyMC posterior as a compiled function of free coordinates: its mode, and draws round it."""
+"""A PyMC posterior as a function of free coordinates: its mode, and draws round it."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 import xarray as xr
 
@@ -14,6 +15,8 @@ from bayes_rg.results.convergence import Convergence
 
 # Draws from the normal approximation at the mode, which give MAP its SDs to within about 2%.
 NORMAL_DRAWS = 1000
+# A search evaluates its graph a few hundred times, which takes less time than compiling it.
+INTERPRETED = pytensor.compile.Mode("py", "stabilize")
 
 
 class Search:
@@ -41,10 +44,9 @@ class Search:
             watched = define(pm.Flat("x", shape=len(origin)))
         self.origin, self._root, self._model, self._follow = origin, root, model, follow
         logp, inputs = model.logp(), model.value_vars
-        self.objective = pm.compile(inputs, [logp, pt.grad(logp, inputs[0])])
-        self._values = pm.compile(
-            inputs, model.replace_rvs_by_values([watched, *model.deterministics])
-        )
+        self.objective = pm.compile(inputs, [logp, pt.grad(logp, inputs[0])], mode=INTERPRETED)
+        values = model.replace_rvs_by_values([watched, *model.deterministics])
+        self._values = pm.compile(inputs, values, mode=INTERPRETED)
 
     def refocus(self, x: Floats) -> None:
         """Move the quadrature to these coordinates."""
