@@ -1,7 +1,7 @@
 """Every public job that has no peer, from Python, in seconds.
 
-The first column is the first call, on the small data and with nothing compiled before the run. Later
-jobs reuse what earlier ones compiled. Jobs that sample skip the largest data.
+The first column is the first call, on the small data and with nothing compiled before the run.
+Later jobs reuse what earlier ones compiled. Jobs that sample run on the small and usual data only.
 """
 
 import os
@@ -62,7 +62,7 @@ def timings(shape, folder, repeats):
     mixture = timed("Mixture by MAP", lambda: brg.fit(brg.Mixture(), data, "map"))
     timed("score on a mixture", lambda: brg.score(data, mixture))
     timed("compare_flags", lambda: brg.compare_flags(mixture))
-    if len(data) < 1_000_000:
+    if n_items < 100 and persons < 10_000:
         fit = timed("EM-IRT by MCMC", lambda: brg.fit(brg.EffortModerated(), data))
         timed("loo", lambda: brg.loo(fit))
         timed("prior_sensitivity", lambda: brg.prior_sensitivity(fit))

@@ -16,6 +16,7 @@ from bayes_rg.core.marginal import loglik_and_counts, loglik_and_gradient
 from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.quadrature import grid
 from bayes_rg.core.structure import ItemPrior, Structure
+from bayes_rg.core.threads import one_blas_thread
 
 # The largest gradient left at convergence, in units of complete-data standard errors.
 TOLERANCE = 5e-4
@@ -39,6 +40,7 @@ class Calibration:
     runaway: Bools
 
 
+@one_blas_thread()
 def calibrate(patterns: Patterns, structure: Structure, prior: ItemPrior | None) -> Calibration:
     """Maximise the marginal likelihood, times the prior if there is one."""
     params = _start(patterns, structure)
@@ -67,6 +69,7 @@ def calibrate(patterns: Patterns, structure: Structure, prior: ItemPrior | None)
     return Calibration(params, nodes, loglik, evaluations, stationary, runaway)
 
 
+@one_blas_thread()
 def covariance(
     found: Calibration, patterns: Patterns, structure: Structure, prior: ItemPrior | None
 ) -> Floats | None:

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from bayes_rg.core.compiled import Floats, inlined
+from bayes_rg.core.compiled import Floats, inlined, kernel
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -89,12 +89,23 @@ def add(array: Floats, start: int, lanes: Any) -> None:
     store(array, start, load(array, start) + lanes)
 
 
-@inlined
-def zeros(n_rows: int, n_columns: int) -> Floats:
-    """A table that starts on a cache line, so that no load straddles two."""
-    spare = np.zeros(n_rows * n_columns + 8)
+@kernel
+def empty(n_rows: int, n_columns: int) -> Floats:
+    """A table of whole lanes that starts on a cache line, so that no load straddles two."""
+    if n_columns % WIDTH:
+        raise ValueError("The columns must fill whole lanes.")
+    spare = np.empty(n_rows * n_columns + 8)
     first = -np.int64(spare.ctypes.data) % 64 // 8
     return spare[first : first + n_rows * n_columns].reshape(n_rows, n_columns)
+
+
+@kernel
+def zeros(n_rows: int, n_columns: int) -> Floats:
+    """`empty`, cleared."""
+    table = empty(n_rows, n_columns)
+    for start in range(0, table.size, WIDTH):
+        store(table, start, full(0.0))
+    return table
 
 
 def _define(operation: Any, instruction: str) -> None:

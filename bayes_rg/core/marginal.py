@@ -25,15 +25,14 @@ type Keep = np.int64
 
 @kernel
 def _chunk_table(params: Floats, nodes: Floats, parent: Ints, last: Ints) -> Floats:
-    table = lanes.zeros(len(last), len(nodes))
-    singles = response_table(params, nodes)
-    for k in range(len(singles)):
-        for q in range(len(nodes)):
-            table[k, q] = singles[k, q]
-    for k in range(len(singles), len(last)):
-        earlier, code = parent[k], last[k]
-        for q in range(len(nodes)):
-            table[k, q] = table[earlier, q] * singles[code, q]
+    size, singles = len(nodes), response_table(params, nodes)
+    table = lanes.empty(len(last), size)
+    for k in range(len(table)):
+        for q in range(0, size, lanes.WIDTH):
+            value = lanes.load(singles, last[k] * size + q)
+            if k >= len(singles):
+                value = value * lanes.load(table, parent[k] * size + q)
+            lanes.store(table, k * size + q, value)
     return table
 
 
@@ -108,9 +107,7 @@ def sweep_table(
 ) -> tuple[Floats, Floats, Floats]:
     """`sweep`, given each chunk's likelihood at the nodes. Its counts are by chunk."""
     (starts, links, sampling), size, weights = people, len(nodes), normal_weights(nodes)
-    if size % lanes.WIDTH:
-        raise ValueError("The nodes must fill whole lanes.")
-    joint, counts = lanes.zeros(1, size)[0], lanes.zeros(len(table) if count else 0, size)
+    joint, counts = lanes.empty(1, size)[0], lanes.zeros(len(table) if count else 0, size)
     logs, have_logs = np.empty(table.shape), False
     loglik = np.empty(len(starts) - 1)
     kept = np.empty((len(loglik), size if keep == POSTERIOR else 2 * (keep == MOMENTS)))

@@ -16,7 +16,7 @@ from bayes_rg.core.compiled import Bools, Floats, Ints, kernel
 
 BLOCK_WIDTHS = (3, 6, 8, 10)
 # What one stored chunk costs per sweep, in units of one link from a person to a chunk.
-CHUNK_COST = 5
+CHUNK_COST = 8
 MOST_CHUNKS = 100_000
 # The width of a block is chosen on this many people.
 TRIAL_PERSONS = 30_000

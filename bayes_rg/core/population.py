@@ -10,6 +10,7 @@ from bayes_rg.core.compiled import Floats, Ints
 from bayes_rg.core.marginal import POSTERIOR, sweep
 from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.quadrature import grid, normal_weights
+from bayes_rg.core.threads import one_blas_thread
 
 REACH = 8.0
 # Of each mean and of the log SD. These only keep a tiny or perfect group's estimate finite.
@@ -51,6 +52,7 @@ class Population:
         found[:, 1:] /= found[:, :1]
         return found.T
 
+    @one_blas_thread()
     def fit(self, weights: Floats, cluster: Ints | None = None) -> tuple[Floats, Floats]:
         """The estimates and their covariance, which allows for the weights and any clusters."""
         n, w = len(self.members), weights / (weights[weights > 0].mean() if weights.any() else 1.0)
@@ -65,12 +67,8 @@ class Population:
 
         limits = np.array([(-REACH + 2, REACH - 2)] * n + [(-2.0, 1.0)]) / scale[:, None]
         options = {"gtol": 1e-4, "ftol": 0.0, "maxiter": 200}
-        x = (
-            scale
-            * optimize.minimize(
-                downhill, np.zeros(n + 1), jac=True, bounds=limits, options=options
-            ).x
-        )
+        found = optimize.minimize(downhill, 0 * scale, jac=True, bounds=limits, options=options)
+        x = scale * found.x
         (_, z, z2, z3, z4), sd = self._moments(x), np.exp(x[-1])
         own = ((1 - z2 + z**2) / sd**2, (2 * z - z3 + z * z2) / sd, 2 * z2 - z4 + z2**2)
 

@@ -1,6 +1,7 @@
 """Counting cores, and keeping BLAS out of the way of small matrices and parallel chains."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -13,9 +14,11 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Limit BLAS to one thread within a `with` block."""
-    return _controller().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Limit BLAS to one thread, within a `with` block or a decorated function."""
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
 
 
 def all_cores() -> int:

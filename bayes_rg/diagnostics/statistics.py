@@ -25,12 +25,30 @@ class Statistic(NamedTuple):
     floor: Floats | float
 
 
-def _answered(sample: Sample) -> tuple[Floats, Floats]:
-    return np.nan_to_num(sample.resp), 1.0 * ~np.isnan(sample.resp)
+@kernel
+def _tally(resp: Floats, cell: Ints, size: int) -> Floats:
+    """(2, size): the right answers in each cell, and all answers."""
+    counts = np.zeros((2, size))
+    for row in range(len(cell)):
+        counts[0, cell[row]] += resp[row] == 1
+        counts[1, cell[row]] += resp[row] >= 0
+    return counts
+
+
+@kernel
+def _bins(values: Floats, edges: Floats) -> Ints:
+    """The number of edges below each value, and one more than all of them for NaN."""
+    bins = np.empty(len(values), np.int64)
+    for row, value in enumerate(values):
+        below = 0
+        for edge in edges:  # for so few, several times as fast as a binary search
+            below += edge < value
+        bins[row] = len(edges) + 1 if np.isnan(value) else below
+    return bins
 
 
 def _accuracy(sample: Sample, cell: Ints, size: int) -> Floats:
-    right, n = (np.bincount(cell, part, size) for part in _answered(sample))
+    right, n = _tally(sample.resp, cell, size)
     return (right + 0.5) / (n + 1)
 
 
@@ -46,7 +64,7 @@ def scores(r: Replicator) -> Statistic:
     )
 
     def values(sample: Sample) -> Floats:
-        share = np.bincount(r.person, _answered(sample)[0]) / lengths
+        share = _tally(sample.resp, r.person, len(lengths))[0] / lengths
         return np.bincount(np.rint(share * bins).astype(int), minlength=bins + 1).astype(float)
 
     return Statistic(index, values, 1.0)
@@ -58,13 +76,13 @@ def items(r: Replicator) -> Statistic:
     ease = _accuracy(r.observed, r.item, n_items)[r.item]
 
     def rest(sample: Sample) -> Floats:
-        residual = np.nan_to_num(sample.resp - ease)
+        residual = np.where(sample.resp >= 0, sample.resp - ease, 0.0)
         return np.round(np.bincount(r.person, residual)[r.person] - residual, 6)
 
     cuts = np.quantile(rest(r.observed), np.linspace(0, 1, REST_GROUPS + 1)[1:-1])
 
     def cell(sample: Sample) -> Ints:
-        return REST_GROUPS * r.item + np.searchsorted(cuts, rest(sample))
+        return REST_GROUPS * r.item + _bins(rest(sample), cuts)
 
     index = pd.MultiIndex.from_product(
         [r.item_ids, range(1, REST_GROUPS + 1)], names=["item", "rest_group"]
@@ -76,17 +94,19 @@ def items(r: Replicator) -> Statistic:
 
 
 @kernel
-def _cross_tables(person: Ints, item: Ints, resp: Floats, pair: Ints, n_pairs: int) -> Floats:
-    """(pairs, 4) counts. `pair` is (J, J), and -1 for a pair that is not wanted."""
-    tables = np.zeros((n_pairs, 4))
-    for first in range(len(person)):
-        for second in range(first + 1, len(person)):
-            if person[second] != person[first]:
-                break
-            k, cell = pair[item[first], item[second]], 2 * resp[first] + resp[second]
-            if k >= 0 and not np.isnan(cell):
-                tables[k, int(cell)] += 1
-    return tables
+def _cross_tables(person: Ints, item: Ints, resp: Floats, pair: Ints, n_pairs: int) -> Ints:
+    """(pairs, 4) counts. `pair` is (J, J), and `n_pairs` for a pair that is not wanted."""
+    tables = np.zeros((n_pairs + 1, 4), np.int64)
+    items, scores, n = np.empty(len(pair), np.uint32), np.empty(len(pair), np.uint32), 0
+    for row in range(len(person)):
+        if person[row] != person[row - 1]:
+            n = 0
+        if resp[row] >= 0:
+            places, score = pair[item[row]], np.uint32(resp[row])
+            for earlier in range(n):
+                tables[places[items[earlier]], 2 * scores[earlier] + score] += 1
+            items[n], scores[n], n = item[row], score, n + 1
+    return tables[:n_pairs]
 
 
 def pairs(r: Replicator) -> Statistic | None:
@@ -105,7 +125,7 @@ def pairs(r: Replicator) -> Statistic | None:
         return None
     first = together.row[most]
     second = together.col[most]
-    pair = np.full((n_items, n_items), -1, np.int32)
+    pair = np.full((n_items, n_items), len(most), np.uint32)
     pair[first, second] = pair[second, first] = np.arange(len(most))
 
     def values(sample: Sample) -> Floats:
@@ -126,11 +146,8 @@ def _time_bins(r: Replicator) -> Callable[[Sample], Ints] | None:
     typical = rt.groupby(r.item[rt.index]).agg(lambda own: typical_time(own.to_numpy()))
     by_row = typical.reindex(range(len(r.item_ids))).to_numpy()[r.item]
 
-    def bins(sample: Sample) -> Ints:
-        relative = sample.rt / by_row
-        return np.where(np.isnan(relative), len(TIME_LABELS), np.searchsorted(TIME_EDGES, relative))
-
-    return bins
+    observed = _bins(r.observed.rt / by_row, TIME_EDGES)
+    return lambda sample: observed if r.mixture is None else _bins(sample.rt / by_row, TIME_EDGES)
 
 
 def times(r: Replicator) -> Statistic | None:
@@ -153,7 +170,7 @@ def accuracy_by_time(r: Replicator) -> Statistic | None:
     bins, width = _time_bins(r), len(TIME_LABELS) + 1
     if bins is None:
         return None
-    sizes = np.bincount(bins(r.observed), _answered(r.observed)[1], width)
+    sizes = _tally(r.observed.resp, bins(r.observed), width)[1]
     used = np.flatnonzero(sizes[:-1] > 0)
     index = pd.Index(TIME_LABELS, name="time")[used]
     return Statistic(

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bayes_rg.core import ability
+from bayes_rg.core import ability, calibration
 from bayes_rg.core.curves import from_params, to_params
 from bayes_rg.core.marginal import loglik_and_counts
 from bayes_rg.core.quadrature import grid
-from bayes_rg.core.threads import one_blas_thread
 from bayes_rg.errors import listing
 from bayes_rg.models.draws import (
     SCORING_DRAWS,
@@ -31,14 +30,11 @@ if TYPE_CHECKING:
 
 def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
     """The fast path: marginal ML or MAP, then EAP scores."""
-    from bayes_rg.core import calibration
-
     patterns, structure, D = setup.patterns, setup.structure, setup.model.D
     prior = setup.prior if method == "map" else None
     if setup.weighted and setup.data.weight is not None:
         patterns = patterns.weighted(setup.data.weight)
-    with one_blas_thread():
-        found = calibration.calibrate(patterns, structure, prior)
+    found = calibration.calibrate(patterns, structure, prior)
     a, b, c = from_params(found.params, D)
     mean, sd = calibration.population(found.params, structure)
     sd, spread = float(a[0]) if setup.model.unit_slope else sd, np.full(2, np.nan)

@@ -15,7 +15,6 @@ from bayes_rg.core.patterns import Patterns
 from bayes_rg.core.priors import POSITIVE, UNIT, Prior
 from bayes_rg.core.sampling_scale import from_coordinates, whitening
 from bayes_rg.core.structure import ItemPrior, Structure
-from bayes_rg.core.threads import one_blas_thread
 from bayes_rg.models.kernel_op import KernelOp, runtime
 from bayes_rg.models.preparing import Setup
 
@@ -28,8 +27,7 @@ class MarginalLikelihood(KernelOp):
 
 def mode_and_covariance(setup: Setup, patterns: Patterns) -> tuple[Floats, Floats]:
     """The items' posterior mode as params, and the covariance of the free ones."""
-    with one_blas_thread():
-        mode = calibrate(patterns, setup.structure, setup.prior)
+    mode = calibrate(patterns, setup.structure, setup.prior)
     cov = covariance(mode, patterns, setup.structure, setup.prior)
     return mode.params, 1e-3 * np.eye(setup.structure.size) if cov is None else cov
 

@@ -13,7 +13,6 @@ from bayes_rg.core.patterns import Patterns, pack
 from bayes_rg.core.priors import HalfNormal, LogNormal, Normal, Prior
 from bayes_rg.core.quadrature import grid
 from bayes_rg.core.testlets import Testlets, pack_testlets
-from bayes_rg.core.threads import one_blas_thread
 from bayes_rg.data.responses import Responses
 from bayes_rg.errors import InputError, choose
 from bayes_rg.guessing.flags import Flags
@@ -130,8 +129,7 @@ class Hierarchy:
     @cached_property
     def rough(self) -> Floats:
         """The items' params at the plain model's mode."""
-        with one_blas_thread():
-            return calibrate(self.setup.patterns, self.setup.structure, self.setup.prior).params
+        return calibrate(self.setup.patterns, self.setup.structure, self.setup.prior).params
 
     @cached_property
     def nodes(self) -> Floats:
