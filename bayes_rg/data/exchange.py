@@ -15,8 +15,9 @@ def in_our_form(table: Table) -> Table:
     """The table with the columns item, a, b and c, whichever program wrote it."""
     if table.find("item") is None and folded(table.header[0]) in ROW_NAMES:
         table = replace(table, frame=table.frame.set_axis(["item", *table.header[1:]], axis=1))
+    table = replace(table, key="item")
     table.column("item")
-    table, has = replace(table, key="item"), {folded(name) for name in table.header}
+    has = {folded(name) for name in table.header}
     lower = [name for name in NAMES_OF_C if name in has]
     if len(lower) > 1:
         raise InputError(f"Both {lower[0]!r} and {lower[1]!r} in {table.name} could be c.")

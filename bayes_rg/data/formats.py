@@ -42,7 +42,8 @@ def open_table(
 ) -> Table:
     """Open a DataFrame or a file, without its empty rows. Its header holds the `needed` columns."""
     if isinstance(source, pd.DataFrame):
-        named = [name for name in source.index.names if name and name not in list(source)]
+        header = source.columns.tolist()
+        named = [name for name in source.index.names if name and name not in header]
         table = Table(source.reset_index(named) if named else source, what)
     elif isinstance(source, str | PathLike):
         table = _open_file(Path(source).expanduser(), needed, encoding, sheet)

@@ -65,7 +65,9 @@ def read_items(source: Items, item_ids: pd.Index | None = None) -> ItemParameter
             lambda _: "this looks like a summary of the other rows. Remove it, or rename the item.",
         )
     rows = match_items(table, item_ids)
-    return _checked(replace(table, frame=table.frame.take(rows)), item_ids)
+    if not np.array_equal(rows, np.arange(len(table.frame))):
+        table = replace(table, frame=table.frame.take(rows))
+    return _checked(table, item_ids)
 
 
 def _checked(table: Table, item_ids: pd.Index) -> ItemParameters:

@@ -86,6 +86,10 @@ class Table:
     def header(self) -> list[Any]:
         return self.frame.columns.tolist()
 
+    @cached_property
+    def _columns(self) -> list[pd.Series]:
+        return [column for _, column in self.frame.items()]
+
     def where(self, row: int) -> str:
         """Name the row at a position."""
         if self.separator is not None:
@@ -115,7 +119,7 @@ class Table:
         position = self.find(name)
         if position is None:
             raise no_column(name, self.name, [str(column) for column in self.header])
-        return self.frame[self.header[position]]
+        return self._columns[position]
 
     def labels(self, name: str) -> tuple[Ints, pd.Index]:
         """Codes into a column's labels, in order of first appearance. None may be empty."""
@@ -148,7 +152,7 @@ class Table:
     def numbers(self, name: str) -> Floats:
         """A column as finite numbers, with NaN where missing. TRUE and FALSE are 1 and 0."""
         column = self.column(name)
-        if pd.api.types.is_numeric_dtype(column):
+        if column.dtype.kind in "biuf":
             values = column.to_numpy(dtype=float, na_value=np.nan)
         elif column.dtype.kind == "m":
             values = column.dt.total_seconds().to_numpy(dtype=float)

@@ -1,7 +1,11 @@
 """The table of people that fits and scores share."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from pandas.api.internals import create_dataframe_from_blocks
 
 from bayes_rg.core.compiled import Bools, Floats
 from bayes_rg.core.patterns import Patterns
@@ -47,4 +51,18 @@ def person_table(
         "n_correct": n_correct,
         **({} if at_bound is None else {"at_bound": at_bound}),
     }
-    return data.with_person_columns(pd.DataFrame(columns, data.person_ids, copy=False))
+    return data.with_person_columns(_frame(columns, data.person_ids))
+
+
+@cache
+def _header(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names)
+
+
+def _frame(columns: dict[str, Any], index: pd.Index) -> pd.DataFrame:
+    """`pd.DataFrame` without its checks, which take as long as scoring 500 people."""
+    blocks = [
+        (values.array if isinstance(values, pd.Index) else values[None], np.array([place]))
+        for place, values in enumerate(columns.values())
+    ]
+    return create_dataframe_from_blocks(blocks, index.view(), _header(tuple(columns)).view())
