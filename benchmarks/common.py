@@ -34,6 +34,11 @@ def one_thread():
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
 
 
+def caches_in(folder):
+    """The environment in which a new process keeps its compiled code in this folder."""
+    return {"NUMBA_CACHE_DIR": f"{folder}/numba", "PYTENSOR_FLAGS": f"base_compiledir={folder}"}
+
+
 def describe_machine():
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 

@@ -26,7 +26,9 @@ def dump(path, values):
     with path.open("w") as file:
         for name, value in values.items():
             numbers = f"c({', '.join(map(str, np.ravel(value, 'F')))})"
-            if np.ndim(value) == 2:
+            if isinstance(value, str):
+                numbers = f'"{value}"'
+            elif np.ndim(value) == 2:
                 numbers = f"structure({numbers}, .Dim = c{np.shape(value)})"
             print(f"`{name}` <- {numbers}", file=file)
 
@@ -34,7 +36,7 @@ def dump(path, values):
 def chain(data, centre, seed):
     times = matrix(data, data.rt)
     known = {"N": data.n_persons, "J": data.n_items, "rate": expit(LEVELS), "centre": centre}
-    start = {".RNG.name": '"base::Mersenne-Twister"', ".RNG.seed": seed, "guess": 1 * (times < 5)}
+    start = {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": seed, "guess": 1 * (times < 5)}
     script = [
         f'model in "{Path(__file__).with_name("mixture.bug")}"',
         *('data in "data.R"', "compile", 'parameters in "start.R"', "initialize", "adapt 400"),
@@ -45,10 +47,6 @@ def chain(data, centre, seed):
         folder = Path(name)
         dump(folder / "data.R", known | {"y": matrix(data), "t": np.log(times)})
         dump(folder / "start.R", start)
-        text = (folder / "start.R").read_text()
-        (folder / "start.R").write_text(
-            text.replace('c("base::Mersenne-Twister")', start[".RNG.name"])
-        )
         (folder / "run").write_text("\n".join([*script, "exit\n"]))
         subprocess.run(
             [os.environ.get("JAGS", "jags"), "run"], cwd=folder, check=True, capture_output=True

@@ -9,14 +9,10 @@ import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-CACHES = TemporaryDirectory()
-os.environ["NUMBA_CACHE_DIR"] = CACHES.name
-os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={CACHES.name}"
+import pandas as pd
+from common import SEED, SHAPES, caches_in, describe_machine, fastest
 
-import pandas as pd  # noqa: E402
-from common import SEED, SHAPES, describe_machine, fastest  # noqa: E402
-
-import bayes_rg as brg  # noqa: E402
+import bayes_rg as brg
 
 
 def whole_session(pool):
@@ -73,7 +69,8 @@ def timings(shape, folder, repeats):
 if __name__ == "__main__":
     describe_machine()
     warnings.simplefilter("ignore")
-    with CACHES, TemporaryDirectory() as name:
+    with TemporaryDirectory() as name:
+        os.environ.update(caches_in(name))  # bayes_rg has not loaded numba yet
         table = {"first call": timings(SHAPES["small"], Path(name), 0)}
         table |= {size: timings(shape, Path(name), 2) for size, shape in SHAPES.items()}
     print(pd.DataFrame(table).to_string(float_format="{:.3f}".format, na_rep=""))

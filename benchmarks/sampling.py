@@ -4,16 +4,19 @@
 
 The mixture is on 1,000 x 20, the others on 5,000 x 30. Both sides run nutpie with the same
 priors, chains, cores and warm-up, each in a fresh process. The clock covers building, compiling,
-warm-up and sampling. The plain model keeps nutpie's default step size and the draws for each
-person that it cannot drop; those are left out of its worst ESS.
+warm-up and sampling. Each side starts with nothing compiled, and bayes_rg then runs again on what
+it cached. The plain model keeps nutpie's default step size and the draws for each person that it
+cannot drop; those are left out of its worst ESS.
 """
 
+import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from tempfile import TemporaryDirectory
 
-from common import NAEP, describe_machine, one_thread, peak_gb
+from common import NAEP, caches_in, describe_machine, one_thread, peak_gb
 
 import bayes_rg as brg
 from bayes_rg.results.convergence import judge_draws
@@ -63,6 +66,14 @@ if __name__ == "__main__":
     one_thread()
     describe_machine()
     for name in sys.argv[1:] or ("irt", "effort-moderated", "mixture"):
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            ours, plain = pool.map(measure, [name] * 2, ["bayes_rg", "plain PyMC"])
-        print(f"Effective draws a second: {ours:.1f} against {plain:.2f}, {ours / plain:.0f} times")
+        rates = []
+        for sides in (["bayes_rg", "bayes_rg"], ["plain PyMC"]):
+            fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
+            with TemporaryDirectory() as folder, fresh:
+                os.environ.update(caches_in(folder))
+                rates += fresh.map(measure, [name] * len(sides), sides)
+        cold, warm, plain = rates
+        print(
+            f"Effective draws a second: {cold:.1f} cold and {warm:.1f} warm against {plain:.2f}, "
+            f"or {cold / plain:.0f} and {warm / plain:.0f} times"
+        )

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PARTS = ("calibration", "fast_path", "sampling", "jags", "cat_speed", "commands", "scale")
+PARTS = ("calibration", "fast_path", "sampling", "jags", "cat_speed", "jobs", "commands", "scale")
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

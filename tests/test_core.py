@@ -69,6 +69,26 @@ def test_gradient_and_information_match_finite_differences(missing):
     assert_allclose(observed_information(params, nodes, patterns), -hessian, atol=1e-3)
 
 
+def test_information_holds_for_steep_items_with_almost_no_asymptote():
+    params, _, patterns = problem(3, 2000, 12, 0.1)
+    params[:, :2] *= 2.5
+    params[:, 2] = 1e-3
+    nodes, step = grid(params, 12), 1e-7
+    moves = step * np.eye(params.size).reshape(-1, *params.shape)
+    up, down = (
+        np.array([loglik_and_gradient(at, nodes, patterns.chunks)[1].ravel() for at in points])
+        for points in (params + moves, params - moves)
+    )
+    found = observed_information(params, nodes, patterns)
+    assert_allclose(found, (down - up) / (2 * step), rtol=1e-4, atol=1e-2)
+
+
+def test_a_grid_that_does_not_fill_whole_lanes_is_refused():
+    params, _, patterns = problem(1, 5, 3)
+    with pytest.raises(ValueError, match="whole lanes"):
+        loglik_and_gradient(params, np.linspace(-6, 6, 41), patterns.chunks)
+
+
 @pytest.mark.parametrize(
     ("prior", "peer"),
     [

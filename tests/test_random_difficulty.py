@@ -34,7 +34,7 @@ def test_the_testlet_likelihood_and_gradient_match_brute_force():
     person, item = np.nonzero(~np.isnan(scores))
     shared = np.array([True, True, False])
     data = testlets.pack_testlets(person, item, scores[person, item], testlet, shared, 15)
-    nodes = np.linspace(-6, 6, 41)
+    nodes = np.linspace(-6, 6, 48)
     normal = -0.5 * nodes**2 - logsumexp(-0.5 * nodes**2)
 
     def brute(vector):
@@ -42,7 +42,7 @@ def test_the_testlet_likelihood_and_gradient_match_brute_force():
         for k in range(3):
             own, shifted = testlet == k, (nodes[:, None] + shared[k] * vector[-1] * nodes).ravel()
             logs = reference.log_likelihood(scores[:, own], params[own], shifted)
-            joint = joint + logsumexp(logs.reshape(15, 41, 41) + normal, axis=2)
+            joint = joint + logsumexp(logs.reshape(15, 48, 48) + normal, axis=2)
         return logsumexp(joint, axis=1).sum()
 
     vector = np.append(reference.as_params(brg.simulate_items(6, 1)), 0.7)

@@ -1,7 +1,7 @@
-"""Sixteen floats that compiled code holds in vector registers.
+"""Runs of floats that compiled code holds in vector registers.
 
-numba vectorises only innermost loops, so a running product over table rows would go through memory
-at every row. With these it stays in registers. LLVM splits them to suit any processor.
+numba vectorises only long innermost loops, so a running product over table rows would go through
+memory at every row. With these it stays in registers. LLVM splits them to suit any processor.
 """
 
 import operator
@@ -12,25 +12,25 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from bayes_rg.core.compiled import Floats, inlined, kernel
+from bayes_rg.core.compiled import Floats, kernel
 
-WIDTH = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+# The usual number of lanes, and the number for short runs.
+WIDTH, NARROW = 16, 8
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Lanes{width}")
+        self.vector = ir.VectorType(ir.DoubleType(), width)
 
 
-_LANES = _Lanes()
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+def _pointer(context: Any, builder: Any, kind: Any, values: Any, lanes: _Lanes) -> Any:
     assert kind.layout == "C" and kind.dtype == types.float64
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [start]), _VECTOR.as_pointer())
+    data = context.make_array(kind)(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [values[1]]), lanes.vector.as_pointer())
 
 
 def _shuffled(builder: Any, value: Any, places: Any) -> Any:
@@ -38,14 +38,33 @@ def _shuffled(builder: Any, value: Any, places: Any) -> Any:
     return builder.shuffle_vector(value, value, mask)
 
 
-@intrinsic
-def load(_: Any, array: Any, start: Any) -> Any:
-    """The floats from `start` on in a flattened C array. Nothing checks the bounds."""
+def _makers(width: int) -> tuple[Any, Any]:
+    lanes = _Lanes(width)
 
-    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values), align=8)
+    @intrinsic
+    def load(_: Any, array: Any, start: Any) -> Any:
+        """The floats from `start` on in a flattened C array. Nothing checks the bounds."""
 
-    return _LANES(array, types.int64), build
+        def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            return builder.load(_pointer(context, builder, array, values, lanes), align=8)
+
+        return lanes(array, types.int64), build
+
+    @intrinsic
+    def full(_: Any, value: Any) -> Any:
+        """One value in every lane."""
+
+        def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            first = builder.insert_element(lanes.vector(None), values[0], ir.IntType(32)(0))
+            return _shuffled(builder, first, [0] * width)
+
+        return lanes(types.float64), build
+
+    return load, full
+
+
+load, full = _makers(WIDTH)
+load_narrow, full_narrow = _makers(NARROW)
 
 
 @intrinsic
@@ -53,20 +72,20 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2]), align=8)
+        builder.store(values[2], _pointer(context, builder, array, values, lanes), align=8)
 
     return types.void(array, types.int64, lanes), build
 
 
 @intrinsic
-def full(_: Any, value: Any) -> Any:
-    """One value in every lane."""
+def add(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Add to what `load` would give."""
 
-    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], ir.IntType(32)(0))
-        return _shuffled(builder, first, [0] * WIDTH)
+    def build(context: Any, builder: Any, _: Any, values: Any) -> None:
+        place = _pointer(context, builder, array, values, lanes)
+        builder.store(builder.fadd(builder.load(place, align=8), values[2]), place, align=8)
 
-    return _LANES(types.float64), build
+    return types.void(array, types.int64, lanes), build
 
 
 @intrinsic
@@ -81,12 +100,6 @@ def total(_: Any, lanes: Any) -> Any:
         return builder.extract_element(value, ir.IntType(32)(0))
 
     return types.float64(lanes), build
-
-
-@inlined
-def add(array: Floats, start: int, lanes: Any) -> None:
-    """Add to what `load` would give."""
-    store(array, start, load(array, start) + lanes)
 
 
 @kernel
@@ -111,12 +124,13 @@ def zeros(n_rows: int, n_columns: int) -> Floats:
 def _define(operation: Any, instruction: str) -> None:
     @type_callable(operation)
     def result(_: Any) -> Any:
-        return lambda left, right: _LANES if left == right == _LANES else None
+        return lambda left, right: left if isinstance(left, _Lanes) and left == right else None
 
-    @lower_builtin(operation, _LANES, _LANES)
+    @lower_builtin(operation, _Lanes, _Lanes)
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return getattr(builder, instruction)(*values, flags=["contract"])
 
 
 _define(operator.add, "fadd")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,8 +1,8 @@
 """The sum over each person's window of the lattice.
 
 A response too slow to be a guess is a product of one factor for each axis. Only the *open*
-responses, which could be either, need the window's full volume. Indices are unsigned, which
-spares numba a check for negative ones and lets it vectorise.
+responses, which could be either, need the window's full volume. Runs are read in whole lanes;
+what lies beyond a window is multiplied by zero.
 """
 
 import math
@@ -12,8 +12,16 @@ import numpy as np
 from numba import uint64
 
 from bayes_rg.core.compiled import Floats, Ints, inlined, kernel
+from bayes_rg.core.lanes import NARROW, add, store, total
+from bayes_rg.core.lanes import full_narrow as full
+from bayes_rg.core.lanes import load_narrow as load
 from bayes_rg.core.mixture import layout
 from bayes_rg.core.mixture.parameters import N_LEVELS
+
+# Read from NARROW - n on, it has ones in the first n lanes.
+MASK = np.repeat([1.0, 0.0], NARROW)
+# This many factors cannot take a product that is within SAFE of 1 out of range.
+ROWS_AT_ONCE, OPEN_AT_ONCE, SAFE = 8, 6, 1e40
 
 
 class Tables(NamedTuple):
@@ -53,56 +61,59 @@ class Sweep(NamedTuple):
     rows: Floats
 
 
-@inlined
-def _rescale(values: Floats, size: int) -> float:
-    """Divide by the sum, and return it."""
-    total = 0.0
-    for q in range(size):
-        total += values[q]
-    scale = 1.0 / total
-    for q in range(size):
-        values[q] *= scale
-    return total
+@kernel
+def _padded(table: Floats, share: float) -> Floats:
+    """The table times `share`, with room to read whole lanes at its end."""
+    padded = np.zeros(len(table) + NARROW)
+    for cell in range(len(table)):
+        padded[cell] = share * table[cell]
+    return padded
 
 
 @inlined
-def _product(out: Floats, size: int, table: Floats, at: Ints, start: int, end: int) -> float:
-    """Multiply the rows' runs of `table` into `out`. Returns the log of a factor taken out."""
-    for q in range(size):
-        out[q] = 1.0
-    taken, row = 0.0, start
-    while row + uint64(4) <= end:
-        a, b, c, d = at[row], at[row + uint64(1)], at[row + uint64(2)], at[row + uint64(3)]
-        total = 0.0
-        for q in range(size):
-            out[q] *= (table[a + q] * table[b + q]) * (table[c + q] * table[d + q])
-            total += out[q]
-        if total < 1e-40:
-            taken += math.log(_rescale(out, size))
-        row += uint64(4)
-    for rest in range(row, end):
-        a = at[rest]
-        for q in range(size):
-            out[q] *= table[a + q]
-    return taken + math.log(_rescale(out, size))
+def _sum(values: Floats, size: int) -> float:
+    running = full(0.0)
+    for q in range(0, size, NARROW):
+        running = running + load(values, q)
+    return total(running)
+
+
+@inlined
+def _rescale(values: Floats, size: int, by: float) -> float:
+    """Divide, and return the divisor's log."""
+    for q in range(0, size, NARROW):
+        store(values, q, load(values, q) * full(1.0 / by))
+    return math.log(by)
+
+
+@inlined
+def _product(
+    out: Floats, size: int, table: Floats, at: Ints, start: int, end: int
+) -> tuple[float, float]:
+    """Multiply the rows' runs of `table` into `out`. Returns its sum, and the log taken out."""
+    for q in range(0, size, NARROW):
+        store(out, q, load(MASK, max(NARROW - size + q, 0)))
+    mass, taken = 1.0, 0.0
+    for first in range(start, end, ROWS_AT_ONCE):
+        running = full(0.0)
+        for q in range(0, size, NARROW):
+            value = load(out, q)
+            for row in range(uint64(first), uint64(min(first + ROWS_AT_ONCE, end))):
+                value = value * load(table, at[row] + q)
+            store(out, q, value)
+            running = running + value
+        mass = total(running)
+        if not 1 / SAFE < mass < SAFE:
+            mass, taken = 1.0, taken + _rescale(out, size, mass)
+    return mass, taken
 
 
 @inlined
 def _count(counts: Floats, margin: Floats, size: int, at: Ints, start: int, end: int) -> None:
-    row = start
-    while row + uint64(4) <= end:
-        a, b, c, d = at[row], at[row + uint64(1)], at[row + uint64(2)], at[row + uint64(3)]
-        for q in range(size):
-            mass = margin[q]
-            counts[a + q] += mass
-            counts[b + q] += mass
-            counts[c + q] += mass
-            counts[d + q] += mass
-        row += uint64(4)
-    for rest in range(row, end):
-        a = at[rest]
-        for q in range(size):
-            counts[a + q] += margin[q]
+    for q in range(0, size, NARROW):
+        mass = load(margin, q)
+        for row in range(uint64(start), uint64(end)):
+            add(counts, at[row] + q, mass)
 
 
 @kernel
@@ -110,111 +121,121 @@ def sweep(
     tables: Tables, whole: Ints, n_abilities: int, n_speeds: int, detail: bool | np.bool_
 ) -> Sweep:
     """Visit each person's posterior."""
-    answer, time, solving, guessing, guess, population = tables
-    used_answer, used_time = np.zeros(len(answer)), np.zeros(len(time))
-    used_solving, used_guessing = np.zeros(len(solving)), np.zeros(len(solving))
-    used_guess, used_population = np.zeros(len(guess)), np.zeros(len(population))
-    people = layout.part(whole, layout.PEOPLE).reshape(-1, 8)
+    one, zero, guessing, guess = np.float64(1), np.float64(0), tables.guessing, tables.guess
+    answer, used_answer = _padded(tables.answer, one), _padded(tables.answer, zero)
+    time, used_time = _padded(tables.time, one), _padded(tables.time, zero)
+    solving, used_solving = _padded(tables.solving, one), _padded(tables.solving, zero)
+    population, used_population = _padded(tables.population, one), _padded(tables.population, zero)
+    used_guessing, used_guess = np.zeros(len(guessing)), np.zeros(len(guess))
+    people = layout.part(whole, layout.PEOPLE).reshape(-1, 8).astype(np.int64)
     offsets = layout.part(whole, layout.OFFSETS).reshape(4, -1)
     at_answer, at_time, at_level, at_guess = offsets[0], offsets[1], offsets[2], offsets[3]
     loglik = np.empty(len(people))
     margins = np.zeros((len(people) if detail else 0, n_abilities + n_speeds + N_LEVELS))
     rows = np.zeros((len(at_time) if detail else 0, 2))
-    most_open = np.int64((people[:, 1] - people[:, 0]).max())
-    room = n_abilities * n_speeds + 16
-    ability, speed, level = np.empty(n_abilities), np.empty(n_speeds), np.empty(N_LEVELS)
-    joint, solved, plane = np.empty(N_LEVELS * room), np.ones(most_open * room), np.empty(room)
-    end = uint64(0)
+    most_open = 0
     for i in range(len(people)):
-        start, split, end = end, uint64(people[i, 0]), uint64(people[i, 1])
-        a0, na, s0 = uint64(people[i, 2]), uint64(people[i, 3]), uint64(people[i, 4])
-        ns, k0, nk = uint64(people[i, 5]), uint64(people[i, 6]), uint64(people[i, 7])
-        area = (na * ns + uint64(15)) // uint64(16) * uint64(16)  # whole vector registers
-        taken = _product(ability, na, answer, at_answer, start, split)
-        taken += _product(speed, ns, time, at_time, start, split)
-        taken += _product(level, nk, solving, at_level, start, split)
-        for m in range(nk * area):
-            joint[m] = 0.0
-        for k in range(nk):
-            for s in range(ns):
-                here, weight = k * area + s * na, level[k] * speed[s]
-                there = ((k0 + k) * uint64(n_speeds) + s0 + s) * uint64(n_abilities) + a0
-                for a in range(na):
-                    joint[here + a] = population[there + a] * weight * ability[a]
-        for row in range(split, end):
-            own, by_ability = (row - split) * area, at_answer[row]
-            for s in range(ns):
-                here, weight = own + s * na, time[at_time[row] + s]
-                for a in range(na):
-                    solved[here + a] = answer[by_ability + a] * weight
-            for k in range(nk):
-                as_guess = guessing[at_level[row] + k] * guess[at_guess[row]]
-                weight, here = solving[at_level[row] + k], k * area
-                for m in range(area):
-                    joint[here + m] *= as_guess + weight * solved[own + m]
-            if (row - split) % uint64(6) == 5:
-                taken += math.log(_rescale(joint, nk * area))
-        loglik[i] = taken + math.log(_rescale(joint, nk * area))
+        most_open = max(most_open, people[i, 1] - people[i, 0])
+    room = (n_abilities + NARROW) * n_speeds
+    ability, speed = np.empty(n_abilities + NARROW), np.empty(n_speeds + NARROW)
+    level, plane = np.empty(N_LEVELS + NARROW), np.empty(room)
+    joint, solved = np.empty(N_LEVELS * room), np.empty(most_open * room)
+    end = 0
+    for i in range(len(people)):
+        start, split, end = end, people[i, 0], people[i, 1]
+        a0, na, s0 = people[i, 2], people[i, 3], people[i, 4]
+        ns, k0, nk = people[i, 5], people[i, 6], people[i, 7]
+        width = (na + NARROW - 1) // NARROW * NARROW
+        area, corner = width * ns, (k0 * n_speeds + s0) * n_abilities + a0
 
-        for m in range(area):
-            plane[m] = 0.0
+        # The joint density over the window: the slow responses, the population, the open ones.
+        by_answer = _product(ability, na, answer, at_answer, start, split)
+        by_time = _product(speed, ns, time, at_time, start, split)
+        by_level = _product(level, nk, solving, at_level, start, split)
+        mass = by_answer[0] * by_time[0] * by_level[0]
+        taken, scale = by_answer[1] + by_time[1] + by_level[1] + math.log(mass), 1.0 / mass
         for k in range(nk):
-            total, here = 0.0, k * area
-            for m in range(area):
-                plane[m] += joint[here + m]
-                total += joint[here + m]
-            level[k] = total
-            for s in range(ns):
-                here = k * area + s * na
-                there = ((k0 + k) * uint64(n_speeds) + s0 + s) * uint64(n_abilities) + a0
-                for a in range(na):
-                    used_population[there + a] += joint[here + a]
-        for a in range(na):
-            ability[a] = 0.0
+            for a in range(0, width, NARROW):
+                own = load(ability, a) * full(level[k] * scale)
+                for s in range(ns):
+                    prior = load(population, corner + (k * n_speeds + s) * n_abilities + a)
+                    store(joint, k * area + s * width + a, prior * own * full(speed[s]))
+        for row in range(split, end):
+            first = (row - split) * area
+            for a in range(0, width, NARROW):
+                own = load(answer, at_answer[row] + a)
+                for s in range(ns):
+                    store(solved, first + s * width + a, own * full(time[at_time[row] + s]))
+            for k in range(nk):
+                as_guess = full(guessing[at_level[row] + k] * guess[at_guess[row]])
+                weight = full(solving[at_level[row] + k])
+                for m in range(0, area, NARROW):
+                    either = as_guess + weight * load(solved, first + m)
+                    store(joint, k * area + m, load(joint, k * area + m) * either)
+            if (row - split + 1) % OPEN_AT_ONCE == 0:
+                taken += _rescale(joint, nk * area, _sum(joint, nk * area))
+        loglik[i] = taken + _rescale(joint, nk * area, _sum(joint, nk * area))
+
+        # Its margins, which are the slow responses' counts.
+        for a in range(0, width, NARROW):
+            store(ability, a, full(0.0))
+        for k in range(nk):
+            level[k] = 0.0
         for s in range(ns):
-            total, here = 0.0, s * na
-            for a in range(na):
-                ability[a] += plane[here + a]
-                total += plane[here + a]
-            speed[s] = total
+            speed[s] = 0.0
+            for k in range(nk):
+                running = full(0.0)
+                for a in range(0, width, NARROW):
+                    own = load(joint, k * area + s * width + a)
+                    add(used_population, corner + (k * n_speeds + s) * n_abilities + a, own)
+                    add(ability, a, own)
+                    running = running + own
+                speed[s] += total(running)
+                level[k] += total(running)
         _count(used_answer, ability, na, at_answer, start, split)
         _count(used_time, speed, ns, at_time, start, split)
         _count(used_solving, level, nk, at_level, start, split)
+
+        # Each open response, divided out again and shared between guess and solution.
         for row in range(split, end):
-            own, by_ability, guessed = (row - split) * area, at_answer[row], 0.0
-            for m in range(area):
-                plane[m] = 0.0
+            first, guessed = (row - split) * area, 0.0
             for k in range(nk):
-                as_guess = guessing[at_level[row] + k] * guess[at_guess[row]]
-                weight, here, total = solving[at_level[row] + k], k * area, 0.0
-                for m in range(area):
-                    others = joint[here + m] / (as_guess + weight * solved[own + m])
-                    plane[m] += weight * others
-                    total += others
-                used_guessing[at_level[row] + k] += total * as_guess
-                used_solving[at_level[row] + k] += level[k] - total * as_guess
-                guessed += total * as_guess
+                rate = guessing[at_level[row] + k] * guess[at_guess[row]]
+                weight, running = full(solving[at_level[row] + k]), full(0.0)
+                for m in range(0, area, NARROW):
+                    either = full(rate) + weight * load(solved, first + m)
+                    others = load(joint, k * area + m) / either
+                    store(plane, m, weight * others + (load(plane, m) if k else full(0.0)))
+                    running = running + others
+                used_guessing[at_level[row] + k] += total(running) * rate
+                used_solving[at_level[row] + k] += level[k] - total(running) * rate
+                guessed += total(running) * rate
             used_guess[at_guess[row]] += guessed
             for s in range(ns):
-                total, here = 0.0, s * na
-                for a in range(na):
-                    mass = plane[here + a] * solved[own + here + a]
-                    used_answer[by_ability + a] += mass
-                    total += mass
-                used_time[at_time[row] + s] += total
+                running = full(0.0)
+                for a in range(0, width, NARROW):
+                    own = load(plane, s * width + a) * load(solved, first + s * width + a)
+                    add(used_answer, at_answer[row] + a, own)
+                    running = running + own
+                used_time[at_time[row] + s] += total(running)
             if detail:
                 rows[row, 0] = guessed
                 for s in range(ns):
                     for a in range(na):
-                        rows[row, 1] += plane[s * na + a] * time[at_time[row] + s]
+                        rows[row, 1] += plane[s * width + a] * time[at_time[row] + s]
         if detail:
             for a in range(na):
                 margins[i, a0 + a] = ability[a]
             for s in range(ns):
-                margins[i, uint64(n_abilities) + s0 + s] = speed[s]
+                margins[i, n_abilities + s0 + s] = speed[s]
             for k in range(nk):
-                margins[i, uint64(n_abilities + n_speeds) + k0 + k] = level[k]
+                margins[i, n_abilities + n_speeds + k0 + k] = level[k]
     counts = Tables(
-        used_answer, used_time, used_solving, used_guessing, used_guess, used_population
+        used_answer[:-NARROW],
+        used_time[:-NARROW],
+        used_solving[:-NARROW],
+        used_guessing,
+        used_guess,
+        used_population[:-NARROW],
     )
     return Sweep(loglik, counts, margins, rows)
