@@ -19,13 +19,13 @@ DATA = Path(os.environ.get("BAYES_RG_SHARED", Path(__file__).parents[2] / "share
 NAEP = DATA / "naep" / "math_30_items.csv"
 # People, items, and items for each person. No code was tuned on these shapes or on this seed.
 SHAPES = {
-    "small": (500, 14, 14),
-    "usual": (3000, 40, 40),
-    "ten times": (30_000, 40, 40),
-    "sparse": (6000, 240, 24),
-    "long": (1500, 160, 160),
+    "small": (600, 15, 15),
+    "usual": (3500, 44, 44),
+    "ten times": (35_000, 44, 44),
+    "sparse": (7000, 180, 25),
+    "long": (1800, 140, 140),
 }
-SEED = 2718
+SEED = 31415
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 

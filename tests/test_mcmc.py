@@ -49,6 +49,7 @@ def test_an_edited_model_is_fitted_as_edited(sim):
 
     with brg.IRT("rasch").build(sim.data) as graph:
         pm.Potential("anchor", pm.logp(pm.Normal.dist(1.5, 0.01), graph["b"][0]))
+        pm.Deterministic("ability_mean", graph["b"].mean())  # a name that anchored fits use
     assert brg.fit(graph, sim.data).items.b.iloc[0] == pytest.approx(1.5, abs=0.05)
     with pytest.raises(brg.InputError, match="other data"):
         brg.fit(graph, brg.simulate(seed=0).data)

@@ -131,4 +131,5 @@ def test_none_is_an_option_among_words_and_missing_among_letters(wide):
         scores(words, {"x": "all", "y": "some"})
     assert scores(words, {"x": "all", "y": "some"}, wrong="none") == [1, 0, 0, 1]
     assert scores(words, {"x": "all", "y": "some"}, omitted="none") == [1, 1]
-    assert scores(["a", "None", "NA", "b"], {"x": "a", "y": "c"}) == [1, 0]
+    assert scores(words, {"x": "all of them", "y": "none"}) == [0, 0, 1, 0]
+    assert scores(["a", "None", "NA", "b"], {"x": "a", "y": "ac"}) == [1, 0]

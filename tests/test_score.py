@@ -124,3 +124,14 @@ def test_checked_items_score_like_their_table(sim):
     pd.testing.assert_frame_equal(brg.score(some, bank, "wml"), brg.score(some, sim.items, "wml"))
     with pytest.raises(brg.InputError, match=r"no row .* 'i01'"):
         brg.score(sim.data, brg.read_items(sim.items.iloc[1:]))
+
+
+def test_checked_items_cannot_be_changed_through_their_table_or_their_arrays(sim):
+    table, frame = sim.items.reset_index(), sim.data.to_frame()
+    bank, some = brg.read_items(table), brg.read(frame[frame["item"] > "i04"].iloc[:, :3])
+    table.sort_values("b", inplace=True)
+    table["b"] += 1
+    pd.testing.assert_frame_equal(brg.score(some, bank), brg.score(some, sim.items))
+    assert brg.read_items(bank, ["i02"]).to_frame().b.tolist() == [sim.items.b["i02"]]
+    with pytest.raises(ValueError, match="read-only"):
+        bank.params[0] = 1.0

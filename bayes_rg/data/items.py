@@ -1,6 +1,8 @@
 """Item parameter tables: item, a, b, c, D."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +12,9 @@ from bayes_rg.core.curves import to_params
 from bayes_rg.data.by_item import match_items, reject_items
 from bayes_rg.data.exchange import in_our_form
 from bayes_rg.data.formats import Source, open_table
-from bayes_rg.data.tables import Table, folded
+from bayes_rg.data.tables import Table, as_list, folded
 from bayes_rg.errors import InputError, choose, count
+from bayes_rg.frozen import Frozen
 
 # The start of the status of an item that a fit left without parameters.
 SET_ASIDE = "set aside"
@@ -19,7 +22,7 @@ SUMMARY_ROWS = ("total", "sum", "mean", "average", "sd")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ItemParameters:
+class ItemParameters(Frozen):
     """Checked parameters. `params` covers the `usable` items, in a standard normal population.
 
     `table` holds the source's row for each of `item_ids`.
@@ -44,19 +47,23 @@ class ItemParameters:
 type Items = Source | ItemParameters
 
 
-def read_items(source: Items, item_ids: pd.Index | None = None) -> ItemParameters:
+def read_items(source: Items, item_ids: Sequence[Any] | pd.Index | None = None) -> ItemParameters:
     """Read and check an item table, or of it the items named.
 
     Scoring takes the result in place of the table. That spares each call the checks, which on a
     few hundred people take longer than the scores.
     """
+    if not isinstance(item_ids, pd.Index | None):
+        item_ids = pd.Index(as_list(item_ids), name="item")
     if isinstance(source, ItemParameters):
-        if item_ids is None or item_ids.equals(source.item_ids):
+        if item_ids is None or source.item_ids.equals(item_ids):
             return source
         table = source.table
     else:
-        if isinstance(source, pd.DataFrame) and _named_by_index(source):
-            source = source.rename_axis("item")
+        if isinstance(source, pd.DataFrame):  # either way a copy, which later edits leave alone
+            source = (
+                source.rename_axis("item") if _named_by_index(source) else source.copy(deep=False)
+            )
         table = in_our_form(open_table(source, [("a", "a1"), ("b", "d")], "the item table"))
     if item_ids is None:
         item_ids = table.labels("item")[1].rename("item")

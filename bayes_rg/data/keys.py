@@ -15,6 +15,7 @@ from bayes_rg.errors import InputError, listing
 
 # A word for nothing that is also a common option.
 NONE = "none"
+WORD = re.compile(r"[^\W\d_]{3}")
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,7 @@ class Key:
 
 def missing_words(key: Key | None) -> list[str]:
     """The words for no answer. Among options that are words themselves, "none" is not one."""
-    worded = key is not None and any(
-        len(one) > 1 and one.isalpha() for one in key.codes - {*MISSING}
-    )
+    worded = key is not None and any(map(WORD.search, key.codes - {*MISSING}))
     return [word for word in MISSING if not (worded and word == NONE)]
 
 

@@ -98,6 +98,11 @@ class Responses(Frozen):
             timed if self.reason is None else timed & ~(self.answered & (self.reason != ANSWERED))
         )
 
+    @property
+    def usable_times(self) -> Floats:
+        """The times of the `timed` rows, and NaN for the others."""
+        return np.where(self.timed, np.nan if self.rt is None else self.rt, np.nan)
+
     @cached_property
     def status(self) -> pd.Categorical:
         """Each row's status. Under a time limit, no answer and no earlier time is a time-out."""

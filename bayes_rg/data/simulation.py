@@ -166,7 +166,7 @@ def simulate(
     guessing = guessing or Guessing(share=0.0)
     guesser, n_guesses = _count_guesses(guessing, persons, length, rng)
     theta = rng.normal(size=persons) + guessing.impact * guesser
-    solves = probability(bank.params, theta)
+    solves = probability(bank.params.copy(), theta)
     priority = {
         "random": rng.random(given.shape),
         "progressive": -np.arange(n_items),

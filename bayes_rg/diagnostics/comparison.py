@@ -99,7 +99,7 @@ def compare_flags(fit: Fit, *choices: str | Flags, truth: ArrayLike | None = Non
         tables = {name: _overlap(labels, judged, latent, one) for name, one in thresholds.items()}
         return pd.concat(tables, names=["threshold"]).assign(converged=fit.converged)
 
-    seconds = np.where(data.timed, data.need_times("A comparison"), np.nan)
+    seconds = data.usable_times
     times = pd.cut(seconds, SECONDS, right=False).rename_categories(
         lambda span: f"{span.left:g}+" if span.right == np.inf else f"{span.left:g}-{span.right:g}"
     )

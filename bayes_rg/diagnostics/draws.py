@@ -30,8 +30,17 @@ def setup_of(fit: Fit) -> Setup:
 
 def posterior_draws(fit: Fit, most: int) -> Draws:
     """Evenly spaced draws; for ML and MAP, the estimates as one draw."""
-    if fit.trace is not None:
-        return standardised(flattened(fit.trace["posterior"].to_dataset(), most))
+    draws = (
+        _estimates(fit)
+        if fit.trace is None
+        else flattened(fit.trace["posterior"].to_dataset(), most)
+    )
+    return standardised(
+        draws, anchored="anchor" in fit.items, unit_slope="population_sd" in fit.items
+    )
+
+
+def _estimates(fit: Fit) -> Draws:
     items = fit.items.dropna(subset="a")
     values = {name: items[name].to_numpy() for name in ("a", "b", "c", *p.BY_ITEM) if name in items}
     if "population_sd" in items:
@@ -39,7 +48,7 @@ def posterior_draws(fit: Fit, most: int) -> Draws:
     if fit.population is not None:
         for name, own in fit.population["estimate"].groupby(lambda label: label.split("[")[0]):
             values[name] = own.to_numpy() if "[" in own.index[0] else own.iloc[0]
-    return standardised({name: np.asarray(value)[None] for name, value in values.items()})
+    return {name: np.asarray(value)[None] for name, value in values.items()}
 
 
 def prior_draws(setup: Setup, n: int, seed: int) -> Draws:

@@ -48,7 +48,7 @@ class Replicator:
         self.people, self.person = np.unique(data.person[rows], return_inverse=True)
         self.item = data.item_codes(rows, setup.usable)
         self.item_ids = data.item_ids[setup.usable]
-        rt = np.where(data.timed, np.nan if data.rt is None else data.rt, np.nan)[rows]
+        rt = data.usable_times[rows]
         self.limit = np.inf if data.time_limit is None else data.time_limit[data.item[rows]]
         if self.mixture is not None:
             rt[censored_times(data)[1][rows]] = np.inf

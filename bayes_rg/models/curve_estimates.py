@@ -79,13 +79,14 @@ def optimise(setup: Setup, method: str, standard_errors: bool) -> Estimates:
 def summarise(setup: Setup, trace: "xr.DataTree", verdict: Convergence) -> Estimates:
     """Posterior means and SDs. Abilities are averaged exactly over their conditional posterior."""
     posterior, patterns = trace["posterior"].to_dataset(), setup.patterns
-    draws = curves(standardised(flattened(posterior, SCORING_DRAWS)), setup.model.D)
+    anchored = setup.structure.anchors is not None
+    draws = standardised(flattened(posterior, SCORING_DRAWS), anchored=anchored)
     if "theta" in posterior:
         mean, se = sampled(posterior, "theta")
     else:
-        mean, se = ability.eap_over_draws(draws, patterns)
+        mean, se = ability.eap_over_draws(curves(draws, setup.model.D), patterns)
     centre, sd, population = 0.0, 1.0, None
-    if setup.structure.anchors is not None:
+    if anchored:
         population = summarise_population(posterior, posterior, verdict)
         centre, sd = population["estimate"][["ability_mean", "ability_sd"]]
     if setup.model.unit_slope:

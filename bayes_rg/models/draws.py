@@ -44,10 +44,10 @@ def each_draw(draws: Draws) -> Iterator[Draws]:
     return (one_draw(draws, s) for s in range(len(draws["a"])))
 
 
-def standardised(draws: Draws) -> Draws:
+def standardised(draws: Draws, *, anchored: bool, unit_slope: bool = False) -> Draws:
     """With a and b moved from the scale of any anchors or unit slope to the standard one."""
-    mean, sd = np.zeros(1), draws.get("population_sd", np.ones(1))
-    if "ability_mean" in draws:
+    mean, sd = np.zeros(1), draws["population_sd"] if unit_slope else np.ones(1)
+    if anchored:
         mean, sd = draws["ability_mean"], draws["ability_sd"]
     return draws | {"a": draws["a"] * sd[:, None], "b": (draws["b"] - mean[:, None]) / sd[:, None]}
 

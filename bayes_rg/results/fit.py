@@ -72,7 +72,7 @@ class Fit(Frozen):
     @property
     def scale(self) -> tuple[float, float]:
         """The population's mean and SD: 0 and 1, unless anchors or a unit slope set the scale."""
-        if self.population is not None and "ability_mean" in self.population.index:
+        if self.population is not None and "anchor" in self.items:
             mean, sd = self.population["estimate"][["ability_mean", "ability_sd"]]
             return mean, sd
         return 0.0, self.bank.population_sd

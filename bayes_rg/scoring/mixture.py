@@ -35,7 +35,7 @@ def modelled(data: Responses, usable: Bools) -> Bools:
 
 def censored_times(data: Responses) -> tuple[Floats, Bools]:
     """Each row's usable time up to any limit, and whether it reached that."""
-    seconds = np.where(data.timed, np.nan if data.rt is None else data.rt, np.nan)
+    seconds = data.usable_times
     limit = np.nan if data.time_limit is None else data.time_limit[data.item]
     censored = (data.status == "timed out") | (seconds >= limit)
     return np.where(censored, limit, seconds), censored

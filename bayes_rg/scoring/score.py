@@ -96,11 +96,12 @@ def _on_curves(
 ) -> pd.DataFrame:
     rapid = rapid_rows(flags, data)
     patterns, sd = data.patterns(rapid, bank.usable, share=False), bank.population_sd
+    params = bank.params.copy()  # numba would compile again for a read-only array
     if estimator == "eap":
-        (theta, se), at_bound = ability.eap(bank.params, patterns), None
+        (theta, se), at_bound = ability.eap(params, patterns), None
     else:
         limits = standard_bounds(bounds, sd)
-        theta, se = ability.mode(bank.params, patterns, estimator, limits)
+        theta, se = ability.mode(params, patterns, estimator, limits)
         at_bound = (theta == limits[0]) | (theta == limits[1])
     return person_table(data, rapid, patterns, (theta * sd, se * sd), at_bound)
 

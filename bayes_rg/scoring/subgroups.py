@@ -39,7 +39,7 @@ def _population(data: Responses, bank: ItemParameters, rapid: Bools, group: Ints
     if group.max() >= MOST_GROUPS:
         raise InputError(f"The limit is {MOST_GROUPS:,} groups, and there are {group.max() + 1:,}.")
     return Population(
-        *likelihoods(bank.params, data.patterns(rapid, bank.usable, share=False)), group
+        *likelihoods(bank.params.copy(), data.patterns(rapid, bank.usable, share=False)), group
     )
 
 
