@@ -1,12 +1,13 @@
 """Effective draws per second against the same model written plainly in PyMC.
 
-    python benchmarks/sampling.py [irt] [effort-moderated] [mixture]
+    python benchmarks/sampling.py [irt] [effort-moderated] [mixture] [random-difficulty]
 
-The mixture is on 1,000 x 20, the others on 5,000 x 30. Both sides run nutpie with the same
-priors, chains, cores and warm-up, each in a fresh process. The clock covers building, compiling,
-warm-up and sampling. Each side starts with nothing compiled, and bayes_rg then runs again on what
-it cached. The plain model keeps nutpie's default step size and the draws for each person that it
-cannot drop; those are left out of its worst ESS.
+The mixture is on 1,000 x 20, random difficulties on 2,000 x 16 of 48 in families of four, and the
+others on 5,000 x 30. Both sides run nutpie with the same priors, chains, cores and warm-up, each in
+a fresh process. The clock covers building, compiling, warm-up and sampling. Each side starts with
+nothing compiled, and bayes_rg then runs again on what it cached. The plain model keeps nutpie's
+default step size and the draws for each person that it cannot drop; those are left out of its worst
+ESS.
 """
 
 import os
@@ -28,6 +29,10 @@ def job(name):
     guessing = brg.Guessing(0.06, pattern="progressive", impact=-0.5)
     if name == "mixture":
         return brg.Mixture(), brg.simulate(1000, 20, guessing=guessing, seed=101).data
+    if name == "random-difficulty":
+        data = brg.simulate(2000, 48, guessing=None, length=16, seed=101).data
+        frame = data.to_frame().assign(family=data.item // 4)
+        return brg.RandomDifficulty(), brg.read(frame, family="family", chance=0.25)
     if name == "effort-moderated":
         return brg.EffortModerated(), brg.simulate(5000, NAEP, guessing=guessing, seed=101).data
     return brg.IRT(), brg.simulate(5000, NAEP, guessing=None, timing=None, seed=101).data
@@ -65,7 +70,7 @@ def measure(name, side):
 if __name__ == "__main__":
     one_thread()
     describe_machine()
-    for name in sys.argv[1:] or ("irt", "effort-moderated", "mixture"):
+    for name in sys.argv[1:] or ("irt", "effort-moderated", "mixture", "random-difficulty"):
         rates = []
         for sides in (["bayes_rg", "bayes_rg"], ["plain PyMC"]):
             fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)

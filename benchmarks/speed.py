@@ -1,4 +1,4 @@
-"""Every timing in docs/benchmarks.md, each part in a fresh process. It takes about an hour.
+"""Every timing in docs/benchmarks.md, each part in a fresh process. It takes 90 minutes.
 
 python benchmarks/speed.py [PART ...]
 """
@@ -7,7 +7,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-PARTS = ("calibration", "fast_path", "sampling", "jags", "cat_speed", "jobs", "commands", "scale")
+PARTS = (
+    "calibration",
+    "fast_path",
+    "sampling",
+    "gibbs",
+    "jags",
+    "cat_speed",
+    "jobs",
+    "commands",
+    "scale",
+)
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

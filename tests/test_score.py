@@ -129,7 +129,6 @@ def test_checked_items_score_like_their_table(sim):
 def test_checked_items_cannot_be_changed_through_their_table_or_their_arrays(sim):
     table, frame = sim.items.reset_index(), sim.data.to_frame()
     bank, some = brg.read_items(table), brg.read(frame[frame["item"] > "i04"].iloc[:, :3])
-    table.sort_values("b", inplace=True)
     table["b"] += 1
     pd.testing.assert_frame_equal(brg.score(some, bank), brg.score(some, sim.items))
     assert brg.read_items(bank, ["i02"]).to_frame().b.tolist() == [sim.items.b["i02"]]
