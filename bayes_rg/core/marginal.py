@@ -61,8 +61,10 @@ def _in_logs(joint: Floats, weights: Floats, logs: Floats, links: Ints) -> tuple
     peak, total = -np.inf, 0.0
     for q in range(len(joint)):
         joint[q] = math.log(weights[q])
-        for chunk in links:
+    for chunk in links:
+        for q in range(len(joint)):
             joint[q] += logs[chunk, q]
+    for q in range(len(joint)):
         peak = max(peak, joint[q])
     for q in range(len(joint)):
         joint[q] = math.exp(joint[q] - peak)
@@ -115,10 +117,12 @@ def sweep_table(
         first, end = uint64(starts[i]), uint64(starts[i + 1])
         total, shift = _product(joint, weights, table, links, first, end), 0.0
         if total < SAFE_TOTAL:
-            for k in range(0 if have_logs else len(table)):
-                for q in range(size):
-                    logs[k, q] = math.log(table[k, q])
-            (total, shift), have_logs = _in_logs(joint, weights, logs, links[first:end]), True
+            if not have_logs:
+                for k in range(len(table)):
+                    for q in range(size):
+                        logs[k, q] = math.log(table[k, q])
+                have_logs = True
+            total, shift = _in_logs(joint, weights, logs, links[first:end])
         weight, scale = sampling[i] if len(sampling) else 1.0, 1.0 / total
         loglik[i] = weight * (math.log(total) + shift)
         if keep == MOMENTS:
@@ -130,10 +134,11 @@ def sweep_table(
         elif keep == POSTERIOR:
             for q in range(size):
                 kept[i, q] = joint[q] * scale
-        for q in range(0, size * count, lanes.WIDTH):
-            mass = lanes.load(joint, q) * lanes.full(scale * weight)
-            for link in range(first, end):
-                lanes.add(counts, links[link] * size + q, mass)
+        if count:
+            for q in range(0, size, lanes.WIDTH):
+                mass = lanes.load(joint, q) * lanes.full(scale * weight)
+                for link in range(first, end):
+                    lanes.add(counts, links[link] * size + q, mass)
     return loglik, kept, counts
 
 

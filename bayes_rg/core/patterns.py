@@ -102,7 +102,7 @@ def pack(
     # Allocated here because numpy asks for huge pages, and numba does not.
     starts, codes = np.zeros(n_persons + 1, np.int64), np.empty(len(score), np.uint32)
     if not _by_person(starts, codes, places, *map(_read_only, rows)):
-        order, starts[:] = _sorting_order(_read_only(rows[0]), n_persons), 0
+        order = _sorting_order(_read_only(rows[0]), n_persons)
         _by_person(starts, codes, places, *(_read_only(part[order]) for part in rows))
     codes = codes[: starts[-1]]
     singles = np.arange(2 * n_items, dtype=np.uint32)
@@ -160,7 +160,7 @@ def _by_person(
     score: Floats,
     left_out: Bools,
 ) -> bool:
-    """Fill the zeroed starts, and the codes. Returns False if people are out of order."""
+    """Fill the zeroed starts, and the codes. If people are out of order, only return False."""
     mixed = shuffled = False
     for row in range(1, len(person)):
         mixed |= person[row] < person[row - 1]

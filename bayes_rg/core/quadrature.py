@@ -20,8 +20,7 @@ SPACING = 1.15
 
 def spacing(params: Floats, longest: int, reach: float = REACH) -> float:
     """A step fine enough for anyone who answered at most `longest` of these items."""
-    steps = int(10 * reach)
-    information = ability_table(params, np.arange(steps + 1) * (2 * reach / steps) - reach)[:, 2]
+    information = ability_table(params, np.linspace(-reach, reach, int(10 * reach) + 1))[:, 2]
     if longest < len(params):
         information = np.sort(information, axis=0)[len(params) - longest :]
     best = information.sum(axis=0).max()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayes_rg.core.compiled import Bools, Floats, Ints
 from bayes_rg.data.formats import Source, open_table
-from bayes_rg.data.tables import Table, repeats
+from bayes_rg.data.tables import Table
 from bayes_rg.errors import InputError, listing
 
 type PerItem = float | Mapping[Any, float] | pd.Series | Source
@@ -18,7 +18,9 @@ type PerItem = float | Mapping[Any, float] | pd.Series | Source
 def match_items(table: Table, item_ids: pd.Index) -> Ints:
     """The table's row for each item, matched by name."""
     codes, names = table.labels("item")
-    table.reject(repeats(codes), lambda row: f"item '{names[codes[row]]}' occurs again.")
+    table.reject(
+        pd.Index(codes).duplicated(), lambda row: f"item '{names[codes[row]]}' occurs again."
+    )
     if names.equals(item_ids):
         return np.arange(len(names))
     rows = names.astype(str).get_indexer(item_ids.astype(str))

@@ -125,7 +125,7 @@ class Table:
         """Codes into a column's labels, in order of first appearance. None may be empty."""
         codes, found = pd.factorize(self.column(name))
         self.reject(codes < 0, lambda _: f"{name!r} is empty.")
-        is_text = isinstance(found.dtype, pd.StringDtype) and found.dtype.na_value is not pd.NA
+        is_text = found.dtype == "str"
         labels = found if is_text else pd.Index(np.asarray(found)).infer_objects()
         if labels.dtype.kind == "f" and (labels % 1 == 0).all():
             labels = labels.astype("int64")
@@ -212,11 +212,6 @@ class Table:
             ),
         )
         return values[first]
-
-
-def repeats(codes: Ints) -> Bools:
-    """The rows whose code was met before, for codes in order of first appearance."""
-    return np.append(False, codes[1:] <= np.maximum.accumulate(codes)[:-1])
 
 
 def first_rows(owner: Ints) -> Ints:

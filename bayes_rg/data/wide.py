@@ -10,7 +10,7 @@ import pandas as pd
 from bayes_rg.core.compiled import Bools
 from bayes_rg.data.keys import Key, missing_words
 from bayes_rg.data.layouts import Layout, spare_columns
-from bayes_rg.data.tables import Table, folded, is_empty, repeats
+from bayes_rg.data.tables import Table, folded, is_empty
 from bayes_rg.errors import InputError, listing
 
 type Column = str | re.Pattern[str]
@@ -67,7 +67,7 @@ def _people(table: Table, id: str | None) -> pd.Index:
         return pd.RangeIndex(1, len(table.frame) + 1)
     codes, ids = table.labels(id)
     table.reject(
-        repeats(codes),
+        pd.Index(codes).duplicated(),
         lambda row: f"person '{ids[codes[row]]}' occurs again. A wide table has a row per person.",
     )
     return ids

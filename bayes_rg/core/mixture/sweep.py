@@ -62,11 +62,11 @@ class Sweep(NamedTuple):
 
 
 @kernel
-def _padded(table: Floats, share: float) -> Floats:
-    """The table times `share`, with room to read whole lanes at its end."""
+def _padded(table: Floats) -> Floats:
+    """A copy with room to read whole lanes at its end."""
     padded = np.zeros(len(table) + NARROW)
     for cell in range(len(table)):
-        padded[cell] = share * table[cell]
+        padded[cell] = table[cell]
     return padded
 
 
@@ -121,11 +121,10 @@ def sweep(
     tables: Tables, whole: Ints, n_abilities: int, n_speeds: int, detail: bool | np.bool_
 ) -> Sweep:
     """Visit each person's posterior."""
-    one, zero, guessing, guess = np.float64(1), np.float64(0), tables.guessing, tables.guess
-    answer, used_answer = _padded(tables.answer, one), _padded(tables.answer, zero)
-    time, used_time = _padded(tables.time, one), _padded(tables.time, zero)
-    solving, used_solving = _padded(tables.solving, one), _padded(tables.solving, zero)
-    population, used_population = _padded(tables.population, one), _padded(tables.population, zero)
+    answer, time, solving = _padded(tables.answer), _padded(tables.time), _padded(tables.solving)
+    population, guessing, guess = _padded(tables.population), tables.guessing, tables.guess
+    used_answer, used_time = np.zeros(len(answer)), np.zeros(len(time))
+    used_solving, used_population = np.zeros(len(solving)), np.zeros(len(population))
     used_guessing, used_guess = np.zeros(len(guessing)), np.zeros(len(guess))
     people = layout.part(whole, layout.PEOPLE).reshape(-1, 8).astype(np.int64)
     offsets = layout.part(whole, layout.OFFSETS).reshape(4, -1)
